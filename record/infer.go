@@ -1,0 +1,263 @@
+package record
+
+import (
+	"fmt"
+	"math/bits"
+)
+
+// Inference finds the narrowest type that holds every value shown to it without loss. It serves for a whole
+// schema, and for each field and array within it. Showing it a value like an earlier one allocates nothing.
+type Inference struct {
+	shared *inferenceShared
+	kinds  uint32 // a bit for each Kind seen
+
+	whole, fraction int  // the most digits that a number had before and after its point
+	inexact         bool // an integer was too long for a double
+	code            bool // text was a numeral with a leading zero or a plus sign
+	subMilli        int  // Type.Scale of a time or timestamp
+
+	elems  *Inference
+	names  []string
+	fields []*Inference
+	index  map[string]int // nil while a scan is faster
+	next   int            // the field that most likely comes next
+}
+
+type inferenceShared struct {
+	formats Formats
+	fields  int
+}
+
+// NewInference returns an empty Inference. Text in one of the formats counts as a date or time.
+func NewInference(formats Formats) *Inference {
+	return &Inference{shared: &inferenceShared{formats: formats}}
+}
+
+func (in *Inference) saw(k Kind) { in.kinds |= 1 << k }
+
+// Field notes that the value is a record, and returns the Inference of one of its fields.
+// Fields keep the order in which they first appear. It fails past MaxFields.
+func (in *Inference) Field(name []byte) (*Inference, error) {
+	in.saw(KindRecord)
+	i := in.find(name)
+	if i < 0 {
+		if in.shared.fields++; in.shared.fields > MaxFields {
+			return nil, fmt.Errorf("the data has more than %d different fields. If its keys are data, give it a schema with a map", MaxFields)
+		}
+		i = in.add(string(name))
+	}
+	in.next = i + 1
+	return in.fields[i], nil
+}
+
+func (in *Inference) find(name []byte) int {
+	if in.next < len(in.names) && in.names[in.next] == string(name) {
+		return in.next
+	}
+	if in.index != nil {
+		return in.index[string(name)] - 1
+	}
+	for i, known := range in.names {
+		if known == string(name) {
+			return i
+		}
+	}
+	return -1
+}
+
+func (in *Inference) add(name string) int {
+	in.names = append(in.names, name)
+	in.fields = append(in.fields, &Inference{shared: in.shared})
+	if len(in.names) > scannedFields {
+		if in.index == nil {
+			in.index = map[string]int{}
+		}
+		for i := len(in.index); i < len(in.names); i++ {
+			in.index[in.names[i]] = i + 1
+		}
+	}
+	return len(in.names) - 1
+}
+
+// Elements notes that the value is an array, and returns the Inference of its elements.
+func (in *Inference) Elements() *Inference {
+	in.saw(KindArray)
+	if in.elems == nil {
+		in.elems = &Inference{shared: in.shared}
+	}
+	return in.elems
+}
+
+// Text observes a value of a format in which everything is text. Converter.Parse reads it back.
+func (in *Inference) Text(text []byte) {
+	if len(text) == 0 {
+		return
+	}
+	v, n := guess(text)
+	switch {
+	case v.kind.IsNumber():
+		in.number(v.kind, n.whole, n.fraction)
+	case v.kind == KindBool:
+		in.saw(KindBool)
+	case in.string(v) && n.decorated:
+		in.code = true
+	}
+}
+
+// guess reads text as a boolean or a number if that loses nothing, and otherwise as a string.
+// The numeral is zero unless text is digits with at most a sign and a point.
+func guess(text []byte) (Value, numeral) {
+	s := view(text)
+	if c := s[0]; c > '9' {
+		if b, ok := parseBool(s); ok {
+			return b, numeral{}
+		}
+		return TextValue(text), numeral{}
+	}
+	n, ok := scanNumeral(s)
+	if !ok || n.exponent || n.point && n.fraction == 0 {
+		return TextValue(text), numeral{}
+	}
+	if !n.decorated {
+		if v, err := n.value(text); err == nil && v.kind != KindBigInt {
+			return v, n
+		}
+	}
+	return TextValue(text), n
+}
+
+// string observes a string, and reports whether it is no date or time.
+func (in *Inference) string(v Value) bool {
+	if f := &in.shared.formats; f.Timestamp != nil || f.Date != nil || f.Time != nil {
+		for k := KindTimestamp; k <= KindTime; k++ {
+			if t, ok := f.parse(v.view(), k); ok {
+				in.temporal(t)
+				return false
+			}
+		}
+	}
+	in.saw(KindString)
+	return true
+}
+
+func (in *Inference) temporal(v Value) {
+	in.saw(v.kind)
+	if v.nanos%1e3 != 0 {
+		in.subMilli = 9
+	} else if v.nanos%1e6 != 0 {
+		in.subMilli = max(in.subMilli, 6)
+	}
+}
+
+func (in *Inference) number(k Kind, whole, fraction int) {
+	in.saw(k)
+	in.whole, in.fraction = max(in.whole, whole), max(in.fraction, fraction)
+	in.inexact = in.inexact || k.IsInteger() && whole > doubleDigits
+}
+
+// Value observes a value that has a kind of its own. A map counts as a record. Converter.Convert reads it back.
+func (in *Inference) Value(v Value) error {
+	switch k := v.kind; {
+	case k == KindNull:
+	case k == KindString, k == KindEnum:
+		in.string(v)
+	case k.IsNumber():
+		in.typedNumber(v)
+	case k.IsTemporal():
+		in.temporal(v)
+	case k == KindArray:
+		elems := in.Elements()
+		for _, e := range v.Elems() {
+			if err := elems.Value(e); err != nil {
+				return err
+			}
+		}
+	case k.IsNested():
+		return in.record(v)
+	default:
+		in.saw(k)
+	}
+	return nil
+}
+
+func (in *Inference) record(v Value) error {
+	in.saw(KindRecord)
+	in.next = 0
+	for name, member := range v.Members {
+		field, err := in.Field(name)
+		if err != nil {
+			return err
+		}
+		if err := field.Value(member); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in *Inference) typedNumber(v Value) {
+	n, _ := scanNumeral(v.view())
+	if !v.flag || n.exponent {
+		var buf [32]byte
+		n, _ = scanNumeral(view(v.AppendPlainNumber(buf[:0])))
+	}
+	in.number(v.kind, n.whole, n.fraction)
+}
+
+const (
+	integerKinds = 1<<(KindBigInt+1) - 1<<KindByte
+	numberKinds  = 1<<(KindDecimal+1) - 1<<KindByte
+)
+
+// Type returns the type of what was observed: string if that was nothing, and a choice if kinds were mixed.
+func (in *Inference) Type() *Type {
+	kinds := in.kinds &^ numberKinds
+	if in.kinds&numberKinds != 0 && !in.code { // beside 00731, 10001 is a code too
+		kinds |= 1 << in.numberKind()
+	}
+	if kinds == 0 {
+		return TypeOf(KindString)
+	}
+	if bits.OnesCount32(kinds) == 1 {
+		return in.typeOfKind(Kind(bits.TrailingZeros32(kinds)))
+	}
+	var members []*Type
+	for ; kinds != 0; kinds &= kinds - 1 {
+		members = append(members, in.typeOfKind(Kind(bits.TrailingZeros32(kinds))))
+	}
+	return ChoiceOf(members...)
+}
+
+func (in *Inference) numberKind() Kind {
+	widest := Kind(bits.Len32(in.kinds&numberKinds) - 1)
+	switch {
+	case widest.IsInteger() || in.kinds&integerKinds == 0:
+		return widest
+	case in.inexact:
+		return KindDecimal
+	}
+	return max(widest, KindDouble)
+}
+
+func (in *Inference) typeOfKind(k Kind) *Type {
+	switch {
+	case k == KindDecimal:
+		return DecimalOf(max(1, in.whole+in.fraction), in.fraction)
+	case k == KindRecord:
+		return RecordOf(in.Schema())
+	case k == KindArray:
+		return ArrayOf(in.elems.Type())
+	case in.subMilli > 0 && (k == KindTimestamp || k == KindTime):
+		return &Type{Kind: k, Scale: in.subMilli}
+	}
+	return TypeOf(k)
+}
+
+// Schema returns the schema of the records observed. Every field allows null.
+func (in *Inference) Schema() *Schema {
+	fields := make([]Field, len(in.names))
+	for i, name := range in.names {
+		fields[i] = Field{Name: name, Type: in.fields[i].Type()}
+	}
+	return NewSchema(fields...)
+}

@@ -1,0 +1,238 @@
+package record
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/cockroachdb/apd/v3"
+)
+
+// A decimal of at most this many digits survives the trip to a binary number and back.
+const (
+	floatDigits  = 6
+	doubleDigits = 15
+)
+
+func floatBits(k Kind) int {
+	if k == KindFloat {
+		return 32
+	}
+	return 64
+}
+
+// numeral is the shape of text of the form [sign] digits [. digits] [e [sign] digits].
+type numeral struct {
+	whole, fraction int  // digits before and after the point
+	point, exponent bool // whether it has them
+	decorated       bool // it has a plus sign or a leading zero, which a number would lose
+}
+
+func scanNumeral(s string) (n numeral, ok bool) {
+	i := 0
+	if len(s) > 0 && (s[0] == '-' || s[0] == '+') {
+		n.decorated = s[0] == '+'
+		i++
+	}
+	n.whole = countDigits(s[i:])
+	n.decorated = n.decorated || n.whole > 1 && s[i] == '0'
+	i += n.whole
+	if i < len(s) && s[i] == '.' {
+		n.point, n.fraction = true, countDigits(s[i+1:])
+		i += 1 + n.fraction
+	}
+	if n.whole+n.fraction == 0 {
+		return n, false
+	}
+	if i < len(s) && s[i]|0x20 == 'e' {
+		if i++; i < len(s) && (s[i] == '-' || s[i] == '+') {
+			i++
+		}
+		digits := countDigits(s[i:])
+		n.exponent = true
+		return n, digits > 0 && i+digits == len(s)
+	}
+	return n, i == len(s)
+}
+
+func countDigits(s string) int {
+	i := 0
+	for i < len(s) && s[i]-'0' <= 9 {
+		i++
+	}
+	return i
+}
+
+func (n numeral) isInteger() bool { return !n.point && !n.exponent }
+
+// isJSON reports whether the text is a number as JSON spells it.
+func (n numeral) isJSON() bool { return !n.decorated && n.whole > 0 && (!n.point || n.fraction > 0) }
+
+// integerKind returns the narrowest of int, long and bigint that holds the integer s.
+func integerKind(s string, digits int) Kind {
+	if digits < 10 {
+		return KindInt
+	}
+	if digits > 19 {
+		return KindBigInt
+	}
+	switch n, err := strconv.ParseInt(s, 10, 64); {
+	case err != nil:
+		return KindBigInt
+	case n == int64(int32(n)):
+		return KindInt
+	}
+	return KindLong
+}
+
+// ParseNumber reads a decimal numeral, with any sign, point and exponent, as the narrowest of int, long, bigint,
+// double and decimal that keeps every digit. The value may refer to text.
+func ParseNumber(text []byte) (Value, error) {
+	n, ok := scanNumeral(view(text))
+	if !ok {
+		return Value{}, fmt.Errorf("%s is not a number", Quote(string(text)))
+	}
+	return n.value(text)
+}
+
+func (n numeral) value(text []byte) (Value, error) {
+	if len(text) > MaxNumberLength || n.exponent && !exponentInRange(view(text)) {
+		return Value{}, fmt.Errorf("%s is past the limit of %d digits for a number", Quote(string(text)), MaxNumberLength)
+	}
+	if !n.isJSON() {
+		text = respell(text)
+		n, _ = scanNumeral(view(text))
+	}
+	s := view(text)
+	switch {
+	case n.isInteger():
+		return spelled(integerKind(s, n.whole), text), nil
+	case !n.exponent && n.whole+n.fraction <= doubleDigits:
+		return spelled(KindDouble, text), nil
+	}
+	f, exact := exactDouble(s)
+	switch {
+	case !exact:
+		return spelled(KindDecimal, text), nil
+	case n.exponent:
+		return DoubleValue(f), nil
+	}
+	return spelled(KindDouble, text), nil
+}
+
+func exponentInRange(s string) bool {
+	e, err := strconv.Atoi(s[strings.IndexAny(s, "eE")+1:])
+	return err == nil && -MaxNumberLength <= e && e <= MaxNumberLength
+}
+
+// respell returns a numeral as JSON spells it: no plus sign, no leading zero, and digits on both sides of a point.
+func respell(text []byte) []byte {
+	out := make([]byte, 0, len(text)+1)
+	if text[0] == '-' {
+		out = append(out, '-')
+	}
+	text = bytes.TrimLeft(text, "+-0")
+	whole := countDigits(view(text))
+	if out = append(out, text[:whole]...); whole == 0 {
+		out = append(out, '0')
+	}
+	rest := text[whole:]
+	if len(rest) > 0 && rest[0] == '.' && countDigits(view(rest[1:])) == 0 {
+		rest = rest[1:]
+	}
+	return append(out, rest...)
+}
+
+// exactDouble returns the double nearest to s, and whether printing it gives the digits of s back.
+func exactDouble(s string) (float64, bool) {
+	f, err := strconv.ParseFloat(s, 64)
+	if err != nil {
+		return f, false
+	}
+	var printed, a, b [32]byte
+	shortest := strconv.AppendFloat(printed[:0], f, 'e', -1, 64)
+	return f, bytes.Equal(appendSignificand(a[:0], s), appendSignificand(b[:0], view(shortest)))
+}
+
+// appendSignificand appends the digits of a numeral, less the zeros at either end.
+func appendSignificand(dst []byte, s string) []byte {
+	for i := 0; i < len(s) && s[i]|0x20 != 'e'; i++ {
+		if c := s[i]; c-'0' <= 9 && (c != '0' || len(dst) > 0) {
+			dst = append(dst, c)
+		}
+	}
+	return bytes.TrimRight(dst, "0")
+}
+
+// wholeNumber returns the value of a JSON number, and whether it is whole and fits.
+func wholeNumber(s string) (int64, bool) {
+	whole := strings.TrimPrefix(s, "-")
+	rest := whole[countDigits(whole):]
+	if strings.ContainsAny(rest, "eE") {
+		d, _, _ := apd.NewFromString(strings.Clone(s))
+		n, err := d.Int64()
+		return n, err == nil
+	}
+	if strings.Trim(rest, ".0") != "" {
+		return 0, false
+	}
+	n, err := strconv.ParseInt(s[:len(s)-len(rest)], 10, 64)
+	return n, err == nil
+}
+
+// AppendNumber appends a number in its source spelling or, if it has none, as Java prints it.
+// A float or double always shows a point.
+func (v Value) AppendNumber(dst []byte) []byte {
+	switch {
+	case v.isSpelled():
+		text := v.Bytes()
+		dst = append(dst, text...)
+		if (v.kind == KindDouble || v.kind == KindFloat) && bytes.IndexByte(text, '.') < 0 {
+			dst = append(dst, ".0"...)
+		}
+		return dst
+	case v.kind.IsInteger():
+		return strconv.AppendInt(dst, v.n, 10)
+	}
+	return appendJavaFloat(dst, v.Float64(), floatBits(v.kind))
+}
+
+// AppendPlainNumber is AppendNumber without exponents.
+func (v Value) AppendPlainNumber(dst []byte) []byte {
+	start := len(dst)
+	dst = v.AppendNumber(dst)
+	if v.kind.IsInteger() || v.flag && v.kind != KindDecimal || !bytes.ContainsAny(dst[start:], "eE") {
+		return dst
+	}
+	return v.Decimal().Append(dst[:start], 'f')
+}
+
+// appendJavaFloat appends the shortest digits of f, with an exponent outside 0.001 to 9,999,999.
+func appendJavaFloat(dst []byte, f float64, bits int) []byte {
+	switch {
+	case math.IsNaN(f):
+		return append(dst, "NaN"...)
+	case math.IsInf(f, 1):
+		return append(dst, "Infinity"...)
+	case math.IsInf(f, -1):
+		return append(dst, "-Infinity"...)
+	}
+	format := byte('E')
+	if size := math.Abs(f); size == 0 || 1e-3 <= size && size < 1e7 {
+		format = 'f'
+	}
+	var buf [32]byte
+	digits, exponent, scientific := bytes.Cut(strconv.AppendFloat(buf[:0], f, format, -1, bits), []byte("E"))
+	if dst = append(dst, digits...); bytes.IndexByte(digits, '.') < 0 {
+		dst = append(dst, ".0"...)
+	}
+	if !scientific {
+		return dst
+	}
+	if dst = append(dst, 'E'); exponent[0] == '-' {
+		dst = append(dst, '-')
+	}
+	return append(dst, bytes.TrimLeft(exponent[1:], "0")...)
+}
