@@ -1,0 +1,44 @@
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+)
+
+type retryError struct{ error }
+
+func (e retryError) Unwrap() error { return e.error }
+
+// Retry marks an error that is no fault of the FlowFile's, such as a server that is down.
+// The FlowFile stays queued and is penalized, instead of going to failure.
+func Retry(err error) error {
+	if err == nil {
+		return nil
+	}
+	return retryError{err}
+}
+
+// IsRetry reports whether err has been through [Retry].
+func IsRetry(err error) bool {
+	_, ok := errors.AsType[retryError](err)
+	return ok
+}
+
+// A PanicError is a panic in a component.
+type PanicError struct {
+	Value any
+	Stack []byte
+}
+
+func (e *PanicError) Error() string { return fmt.Sprintf("a fault in the component: %v", e.Value) }
+
+// Guard calls f, and returns a panic as a [*PanicError]. A component that starts a goroutine runs it under Guard.
+func Guard(f func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = &PanicError{value, debug.Stack()}
+		}
+	}()
+	return f()
+}

@@ -1,0 +1,88 @@
+package proc
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A Type is a registered kind of processor or controller service.
+type Type struct {
+	Class string // NiFi's fully qualified name
+
+	processor func(*Spec) Run
+	service   func(*Spec) Enable[any]
+	provides  reflect.Type // the Go type of a service's value
+}
+
+// Enable makes a service's value. The value fits every [Use] whose interface it implements, and is shared by
+// all their tasks. If it is an io.Closer, it is closed when the service is disabled.
+type Enable[T any] func(c *Ctx) (T, error)
+
+// Name returns the class without its package.
+func (t *Type) Name() string { return t.Class[strings.LastIndexByte(t.Class, '.')+1:] }
+
+// IsService reports whether the type is a controller service and not a processor.
+func (t *Type) IsService() bool { return t.service != nil }
+
+// Provides reports whether the type is a service that fits a property's [Property.Service].
+func (t *Type) Provides(api reflect.Type) bool { return t.IsService() && t.provides.AssignableTo(api) }
+
+var registry = struct {
+	sync.RWMutex
+	types map[string]*Type // by class
+	names map[string]*Type // by class and old class
+	short map[string]*Type
+}{types: map[string]*Type{}, names: map[string]*Type{}, short: map[string]*Type{}}
+
+// Register adds a type of processor, from an init function. Old flows may name it by any of oldClasses.
+// It panics if a name is taken.
+func Register(class string, spec func(*Spec) Run, oldClasses ...string) {
+	register(&Type{Class: class, processor: spec}, oldClasses)
+}
+
+// RegisterService is Register for a controller service.
+func RegisterService[T any](class string, spec func(*Spec) Enable[T], oldClasses ...string) {
+	erased := func(s *Spec) Enable[any] {
+		enable := spec(s)
+		return func(c *Ctx) (any, error) { return enable(c) }
+	}
+	register(&Type{Class: class, service: erased, provides: reflect.TypeFor[T]()}, oldClasses)
+}
+
+func register(t *Type, oldClasses []string) {
+	registry.Lock()
+	defer registry.Unlock()
+	for _, name := range append([]string{t.Class}, oldClasses...) {
+		if registry.names[name] != nil {
+			panic(fmt.Sprintf("proc: %s is registered twice", name))
+		}
+		registry.names[name] = t
+		if short := (&Type{Class: name}).Name(); registry.short[short] == nil {
+			registry.short[short] = t
+		}
+	}
+	registry.types[t.Class] = t
+}
+
+// Lookup finds a type by its class, an old class, or a name without a package. It returns nil if there is none.
+func Lookup(name string) *Type {
+	registry.RLock()
+	defer registry.RUnlock()
+	if t := registry.names[name]; t != nil {
+		return t
+	}
+	return registry.short[name]
+}
+
+// Types returns every registered type, by name.
+func Types() []*Type {
+	registry.RLock()
+	defer registry.RUnlock()
+	return slices.SortedFunc(maps.Values(registry.types), func(a, b *Type) int {
+		return strings.Compare(a.Name()+" "+a.Class, b.Name()+" "+b.Class)
+	})
+}

@@ -1,0 +1,71 @@
+package proc
+
+// A Rel is a relationship: one way for a FlowFile to leave a processor.
+type Rel struct {
+	name, doc string
+	when      []Cond
+	index     int // among the relationships in use; -1 if it is not
+	failing   bool
+	penalizes bool
+	errorTo   []string
+}
+
+// ErrorAttribute holds the reason on a FlowFile that failed.
+const ErrorAttribute = "error.message"
+
+// Rel declares a relationship.
+func (s *Spec) Rel(name, doc string) *Rel {
+	r := &Rel{name: name, doc: doc, index: -1, errorTo: []string{ErrorAttribute}}
+	s.d.Relationships = append(s.d.Relationships, r)
+	return r
+}
+
+// Failure declares the relationship that a FlowFile takes, unchanged, when the processor returns an error for it.
+func (s *Spec) Failure(name, doc string) *Rel {
+	s.failure = s.Rel(name, doc).Failing()
+	s.Writes(ErrorAttribute, "Why the FlowFile failed.")
+	return s.failure
+}
+
+// When makes the relationship exist only while all the conditions hold.
+func (r *Rel) When(conds ...Cond) *Rel { r.when = append(r.when, conds...); return r }
+
+// Failing marks a further relationship that means failure, such as "not.found". See [File.FailTo].
+func (r *Rel) Failing() *Rel { r.failing = true; return r }
+
+// Penalizes makes each FlowFile that takes the relationship wait for the processor's penalty duration.
+func (r *Rel) Penalizes() *Rel { r.penalizes = true; return r }
+
+// AlsoWrites names further attributes that get a failed FlowFile's error message.
+func (r *Rel) AlsoWrites(attributes ...string) *Rel {
+	r.errorTo = append(r.errorTo, attributes...)
+	return r
+}
+
+// Name returns the name that connections use.
+func (r *Rel) Name() string { return r.name }
+
+// Doc returns what the relationship is for.
+func (r *Rel) Doc() string { return r.doc }
+
+// Conditions returns what must hold for the relationship to exist.
+func (r *Rel) Conditions() []Cond { return r.when }
+
+// IsFailure reports whether taking the relationship means that something went wrong.
+func (r *Rel) IsFailure() bool { return r.failing }
+
+// Index returns the relationship's place in [Instance.Relationships].
+func (r *Rel) Index() int { return r.index }
+
+// RuleRels are the relationships that are named after a processor's added properties.
+type RuleRels struct {
+	doc  string
+	when []Cond
+	rels []*Rel
+}
+
+// When makes the relationships exist only while all the conditions hold.
+func (r *RuleRels) When(conds ...Cond) *RuleRels { r.when = append(r.when, conds...); return r }
+
+// At returns the relationship of the i'th added property.
+func (r *RuleRels) At(i int) *Rel { return r.rels[i] }

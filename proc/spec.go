@@ -1,0 +1,140 @@
+package proc
+
+import "slices"
+
+// A Spec collects what a spec function declares. It is valid only during that function.
+type Spec struct {
+	d Description
+
+	dynamic    *Dynamic
+	annotation *annotation
+	ruleRels   []*RuleRels
+	failure    *Rel
+	migrations []func(map[string]string)
+	validators []func() error
+	verifiers  []func(*Ctx) error
+	resources  []resource
+	debts      []*Debt
+	resume     func(*Ctx, []string) error
+	serialWhen [][]Cond
+	perTask    int
+}
+
+// A Description is what a spec says of its type. It yields the docs page and the descriptors.
+type Description struct {
+	Doc           string
+	Stable        bool
+	Effect        Effect
+	Restrictions  []Permission
+	NodeBound     bool
+	DefaultPeriod string // the schedule of a new processor
+	Input         Input
+	StateDoc      string // empty if the type keeps no state
+	AnnotationDoc string // empty if the type takes no annotation data
+	DynamicDoc    string // empty if users cannot add properties
+	DynamicScope  Scope
+	Properties    []*Property
+	Relationships []*Rel // those that the spec names, in use or not
+	RuleRelDoc    string // empty unless each added property is a relationship too
+	Attributes    []WrittenAttribute
+}
+
+// A WrittenAttribute is an attribute that a type sets.
+type WrittenAttribute struct{ Name, Doc string }
+
+// Effect is what a step does outside the flow.
+type Effect uint8
+
+// A step that Writes runs only on FlowFiles that are durable, so that a crash cannot make it
+// write something of which the flow keeps no trace.
+const (
+	Writes Effect = iota
+	Reads
+	Pure
+)
+
+// A Permission is a power over the host that a type gives to whoever configures it.
+type Permission string
+
+// The permissions, by NiFi's names.
+const (
+	ReadFiles   Permission = "read-filesystem"
+	WriteFiles  Permission = "write-filesystem"
+	ExecuteCode Permission = "execute-code"
+)
+
+// Doc says what the type does, in a sentence; more paragraphs may follow.
+func (s *Spec) Doc(text string) *Spec { s.d.Doc = text; return s }
+
+// Stable promises that the type's properties and behaviour will be kept. Without it a type is experimental.
+func (s *Spec) Stable() *Spec { s.d.Stable = true; return s }
+
+// Pure says that the type touches nothing outside the flow.
+func (s *Spec) Pure() *Spec { s.d.Effect = Pure; return s }
+
+// Reads says that the type changes nothing outside the flow, except by a [Debt].
+func (s *Spec) Reads() *Spec { s.d.Effect = Reads; return s }
+
+// Restricted says which powers over the host the type has.
+func (s *Spec) Restricted(needs ...Permission) *Spec {
+	s.d.Restrictions = append(s.d.Restrictions, needs...)
+	return s
+}
+
+// NodeBound says that the type's FlowFiles refer to something that only this node can reach.
+func (s *Spec) NodeBound() *Spec { s.d.NodeBound = true; return s }
+
+// Every sets the schedule of a new processor, such as "1 min". The default is "0 sec".
+func (s *Spec) Every(period string) *Spec { s.d.DefaultPeriod = period; return s }
+
+// Serial limits the processor to one task at a time while all the conditions hold.
+func (s *Spec) Serial(when ...Cond) *Spec { s.serialWhen = append(s.serialWhen, when); return s }
+
+// State says what the processor keeps in [Ctx.State] while all the conditions hold. It implies Serial.
+func (s *Spec) State(doc string, when ...Cond) *Spec { s.d.StateDoc = doc; return s.Serial(when...) }
+
+// Writes documents an attribute that the type sets, and returns its name.
+func (s *Spec) Writes(name, doc string) string {
+	s.d.Attributes = append(s.d.Attributes, WrittenAttribute{name, doc})
+	return name
+}
+
+// Migrate rewrites an old flow's properties where [Prop.Was] is not enough. It runs after the renaming,
+// on values whose parameters are not yet filled in, and must leave today's properties as they are.
+func (s *Spec) Migrate(rewrite func(properties map[string]string)) {
+	s.migrations = append(s.migrations, rewrite)
+}
+
+// Validate adds a check across properties, which does no I/O. It runs once each of them is valid by itself,
+// so it is also the place to derive values from them.
+func (s *Spec) Validate(check func() error) { s.validators = append(s.validators, check) }
+
+// Verify adds a quick check of the configuration against this host, such as that a folder exists.
+// It runs after validation, and an error makes the component invalid. It may not use services.
+func (s *Spec) Verify(check func(c *Ctx) error) { s.verifiers = append(s.verifiers, check) }
+
+type annotation struct {
+	parse func(text string, compile Compiler) error
+}
+
+// Annotation takes the component's annotation data, which NiFi's "advanced" editors write. parse is called
+// during validation if there is any. Without this, annotation data makes the component invalid.
+func (s *Spec) Annotation(doc string, parse func(text string, compile Compiler) error) {
+	s.d.AnnotationDoc, s.annotation = doc, &annotation{parse}
+}
+
+// A Cond is a condition on a property's value.
+type Cond struct {
+	Property *Property
+	Values   []string // empty: the property has any value
+}
+
+func holds(conds []Cond) bool {
+	for _, c := range conds {
+		p := c.Property
+		if !p.hasValue || !holds(p.When) || len(c.Values) > 0 && !slices.Contains(c.Values, p.text) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,44 @@
+package proc
+
+import "iter"
+
+// State is a processor's durable keys and values, with the changes that it has not yet committed.
+type State struct{ s *Session }
+
+// Get returns a key's value.
+func (st State) Get(key string) (string, bool) {
+	if i, ok := st.s.latest[effectKey{key: key}]; ok {
+		return st.s.effects[i].Value, st.s.effects[i].Kind == SetState
+	}
+	return st.s.task.State(key)
+}
+
+// Set gives a key a value.
+func (st State) Set(key, value string) {
+	st.s.addEffect(SideEffect{Kind: SetState, Key: key, Value: value})
+}
+
+// Delete removes a key.
+func (st State) Delete(key string) { st.s.addEffect(SideEffect{Kind: DeleteState, Key: key}) }
+
+// Keys yields the keys in no order. A key may be changed or deleted meanwhile.
+func (st State) Keys() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		var added []string
+		for k := range st.s.latest {
+			if _, stored := st.s.task.State(k.key); k.debt == "" && !stored {
+				added = append(added, k.key)
+			}
+		}
+		for key := range st.s.task.StateKeys() {
+			if _, ok := st.Get(key); ok && !yield(key) {
+				return
+			}
+		}
+		for _, key := range added {
+			if _, ok := st.Get(key); ok && !yield(key) {
+				return
+			}
+		}
+	}
+}

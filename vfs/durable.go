@@ -1,0 +1,97 @@
+package vfs
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// Open opens a file for reading.
+func Open(fsys FS, name string) (File, error) { return fsys.OpenFile(name, os.O_RDONLY, 0) }
+
+// ReadFile returns a whole file.
+func ReadFile(fsys FS, name string) ([]byte, error) {
+	f, err := Open(fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(f, data)
+	return data, err
+}
+
+// MkdirAll makes a folder and its missing parents, durably.
+func MkdirAll(fsys FS, dir string, perm fs.FileMode) error {
+	if info, err := fsys.Stat(dir); err == nil && info.IsDir() {
+		return nil
+	}
+	dir = filepath.Clean(dir)
+	parent := filepath.Dir(dir)
+	if parent != dir {
+		if err := MkdirAll(fsys, parent, perm); err != nil {
+			return err
+		}
+	}
+	if err := fsys.Mkdir(dir, perm); err != nil {
+		if info, statErr := fsys.Stat(dir); statErr != nil || !info.IsDir() {
+			return err
+		}
+	}
+	return fsys.SyncDir(parent)
+}
+
+// TempSuffix ends the name of a file that WriteAtomic has not finished. After a crash, the folder's owner removes it.
+const TempSuffix = ".tmp"
+
+// WriteAtomic creates or replaces a file, durably: after a crash it is either as it was or whole.
+func WriteAtomic(fsys FS, name string, perm fs.FileMode, write func(io.Writer) error) error {
+	temp := name + TempSuffix
+	f, err := fsys.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, perm)
+	if err != nil {
+		return err
+	}
+	if err = write(f); err == nil {
+		err = f.Sync()
+	}
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = fsys.Rename(temp, name)
+	}
+	if err != nil {
+		_ = fsys.Remove(temp) // the first error is the one that matters
+		return err
+	}
+	return fsys.SyncDir(filepath.Dir(name))
+}
+
+// WriteFile is WriteAtomic for bytes at hand.
+func WriteFile(fsys FS, name string, data []byte, perm fs.FileMode) error {
+	return WriteAtomic(fsys, name, perm, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+// SyncAll flushes many files and returns each one's error. The flushes overlap, which lets
+// the file system and the disk share their commits among them.
+func SyncAll(files []File) []error {
+	const lanes = 32
+	errs := make([]error, len(files))
+	var wg sync.WaitGroup
+	for lane := range min(lanes, len(files)) {
+		wg.Go(func() {
+			for i := lane; i < len(files); i += lanes {
+				errs[i] = files[i].Sync()
+			}
+		})
+	}
+	wg.Wait()
+	return errs
+}
