@@ -33,6 +33,15 @@ func NewInference(formats Formats) *Inference {
 	return &Inference{shared: &inferenceShared{formats: formats}}
 }
 
+// NewInferences returns n of them, for the columns of a table.
+func NewInferences(formats Formats, n int) []Inference {
+	columns, shared := make([]Inference, n), &inferenceShared{formats: formats}
+	for i := range columns {
+		columns[i].shared = shared
+	}
+	return columns
+}
+
 func (in *Inference) saw(k Kind) { in.kinds |= 1 << k }
 
 // Field notes that the value is a record, and returns the Inference of one of its fields.
@@ -158,7 +167,6 @@ func (in *Inference) number(k Kind, whole, fraction int) {
 // Value observes a value that has a kind of its own. A map counts as a record. Converter.Convert reads it back.
 func (in *Inference) Value(v Value) error {
 	switch k := v.kind; {
-	case k == KindNull:
 	case k == KindString, k == KindEnum:
 		in.string(v)
 	case k.IsNumber():
@@ -211,7 +219,7 @@ const (
 
 // Type returns the type of what was observed: string if that was nothing, and a choice if kinds were mixed.
 func (in *Inference) Type() *Type {
-	kinds := in.kinds &^ numberKinds
+	kinds := in.kinds &^ (numberKinds | 1<<KindNull)
 	if in.kinds&numberKinds != 0 && !in.code { // beside 00731, 10001 is a code too
 		kinds |= 1 << in.numberKind()
 	}
@@ -246,7 +254,7 @@ func (in *Inference) typeOfKind(k Kind) *Type {
 	case k == KindRecord:
 		return RecordOf(in.Schema())
 	case k == KindArray:
-		return ArrayOf(in.elems.Type())
+		return &Type{Kind: KindArray, Elem: in.elems.Type(), NullElems: in.elems.kinds&(1<<KindNull) != 0}
 	case in.subMilli > 0 && (k == KindTimestamp || k == KindTime):
 		return &Type{Kind: k, Scale: in.subMilli}
 	}

@@ -3,11 +3,12 @@ package record
 import (
 	"bytes"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
 	"github.com/cockroachdb/apd/v3"
+
+	"millrace/lang/javanum"
 )
 
 // A decimal of at most this many digits survives the trip to a binary number and back.
@@ -195,8 +196,10 @@ func (v Value) AppendNumber(dst []byte) []byte {
 		return dst
 	case v.kind.IsInteger():
 		return strconv.AppendInt(dst, v.n, 10)
+	case v.kind == KindFloat:
+		return javanum.AppendFloat(dst, float32(v.Float64()))
 	}
-	return appendJavaFloat(dst, v.Float64(), floatBits(v.kind))
+	return javanum.AppendDouble(dst, v.Float64())
 }
 
 // AppendPlainNumber is AppendNumber without exponents.
@@ -207,32 +210,4 @@ func (v Value) AppendPlainNumber(dst []byte) []byte {
 		return dst
 	}
 	return v.Decimal().Append(dst[:start], 'f')
-}
-
-// appendJavaFloat appends the shortest digits of f, with an exponent outside 0.001 to 9,999,999.
-func appendJavaFloat(dst []byte, f float64, bits int) []byte {
-	switch {
-	case math.IsNaN(f):
-		return append(dst, "NaN"...)
-	case math.IsInf(f, 1):
-		return append(dst, "Infinity"...)
-	case math.IsInf(f, -1):
-		return append(dst, "-Infinity"...)
-	}
-	format := byte('E')
-	if size := math.Abs(f); size == 0 || 1e-3 <= size && size < 1e7 {
-		format = 'f'
-	}
-	var buf [32]byte
-	digits, exponent, scientific := bytes.Cut(strconv.AppendFloat(buf[:0], f, format, -1, bits), []byte("E"))
-	if dst = append(dst, digits...); bytes.IndexByte(digits, '.') < 0 {
-		dst = append(dst, ".0"...)
-	}
-	if !scientific {
-		return dst
-	}
-	if dst = append(dst, 'E'); exponent[0] == '-' {
-		dst = append(dst, '-')
-	}
-	return append(dst, bytes.TrimLeft(exponent[1:], "0")...)
 }

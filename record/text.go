@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"millrace/lang/javatime"
+	"millrace/record/internal/jsonstring"
 )
 
 // Formats says how dates and times are written as text. Without a layout, they are milliseconds since 1970.
@@ -34,12 +35,14 @@ func (f Formats) Location() *time.Location {
 	return f.Zone
 }
 
-// AppendText appends v as a flat format shows it: text and bytes as they are, null as "null",
-// an array as [a, b], a map as {k=v}, and a record as JSON.
+// AppendText appends v as a flat format shows it: text as it is, null as "null",
+// an array or bytes as [a, b], a map as {k=v}, and a record as JSON.
 func (f Formats) AppendText(dst []byte, v Value) []byte {
 	switch k := v.kind; {
-	case k.IsText(), k == KindBytes:
+	case k.IsText():
 		return append(dst, v.Bytes()...)
+	case k == KindBytes:
+		return appendBytes(dst, v.Bytes(), ", ")
 	case k.IsNumber():
 		return v.AppendNumber(dst)
 	case k == KindBool:
@@ -60,6 +63,18 @@ func (f Formats) AppendText(dst []byte, v Value) []byte {
 	return append(dst, "null"...)
 }
 
+// appendBytes lists binary data as Java's signed bytes.
+func appendBytes(dst, data []byte, comma string) []byte {
+	dst = append(dst, '[')
+	for i, b := range data {
+		if i > 0 {
+			dst = append(dst, comma...)
+		}
+		dst = strconv.AppendInt(dst, int64(int8(b)), 10)
+	}
+	return append(dst, ']')
+}
+
 // appendList separates values with commas, but puts beforeOdd before the second, the fourth, and so on.
 func (f Formats) appendList(dst []byte, values []Value, beforeOdd string) []byte {
 	for i, v := range values {
@@ -77,15 +92,11 @@ func (f Formats) appendList(dst []byte, values []Value, beforeOdd string) []byte
 func (f Formats) AppendJSON(dst []byte, v Value) []byte {
 	switch k := v.kind; {
 	case k.IsText():
-		return AppendJSONString(dst, v.Bytes())
+		return jsonstring.Append(dst, v.Bytes())
 	case k.IsTemporal() && f.Layout(k) != nil, !v.IsFinite():
-		return AppendJSONString(dst, f.AppendText(nil, v))
+		return jsonstring.Append(dst, f.AppendText(nil, v))
 	case k == KindBytes:
-		dst = append(dst, '[')
-		for _, b := range v.Bytes() {
-			dst = append(strconv.AppendInt(dst, int64(int8(b)), 10), ',')
-		}
-		return closeList(dst, ']')
+		return appendBytes(dst, v.Bytes(), ",")
 	case k == KindArray:
 		dst = append(dst, '[')
 		for _, e := range v.Elems() {
@@ -117,7 +128,7 @@ func (f Formats) appendRecord(dst []byte, r *Record) []byte {
 	return closeList(dst, '}')
 }
 
-func appendKey(dst []byte, key Value) []byte { return append(AppendJSONString(dst, key.Bytes()), ':') }
+func appendKey(dst []byte, key Value) []byte { return append(jsonstring.Append(dst, key.Bytes()), ':') }
 
 // closeList ends a list in which every member was followed by a comma.
 func closeList(dst []byte, bracket byte) []byte {
@@ -125,32 +136,4 @@ func closeList(dst []byte, bracket byte) []byte {
 		dst = dst[:last]
 	}
 	return append(dst, bracket)
-}
-
-// jsonEscapes holds the letter that follows a backslash for each byte that needs one.
-var jsonEscapes = func() (escapes [256]byte) {
-	for c := range ' ' {
-		escapes[c] = 'u'
-	}
-	escapes['"'], escapes['\\'] = '"', '\\'
-	escapes['\b'], escapes['\t'], escapes['\n'], escapes['\f'], escapes['\r'] = 'b', 't', 'n', 'f', 'r'
-	return escapes
-}()
-
-// AppendJSONString appends UTF-8 text as a JSON string, with the escapes that NiFi chooses.
-func AppendJSONString(dst, text []byte) []byte {
-	const hex = "0123456789ABCDEF"
-	dst = append(dst, '"')
-	start := 0
-	for i, c := range text {
-		escape := jsonEscapes[c]
-		if escape == 0 {
-			continue
-		}
-		dst = append(append(dst, text[start:i]...), '\\', escape)
-		if start = i + 1; escape == 'u' {
-			dst = append(dst, '0', '0', hex[c>>4], hex[c&15])
-		}
-	}
-	return append(append(dst, text[start:]...), '"')
 }

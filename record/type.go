@@ -67,6 +67,7 @@ func (k Kind) IsNested() bool { return k == KindRecord || k == KindArray || k ==
 type Type struct {
 	Kind      Kind
 	Elem      *Type    // of an array's elements or a map's values
+	NullElems bool     // the elements or values may be null
 	Schema    *Schema  // of a record
 	Members   []*Type  // of a choice; none is itself a choice
 	Symbols   []string // of an enum
@@ -159,7 +160,7 @@ func (c *comparison) types(a, b *Type) bool {
 	if a == b || a == nil || b == nil {
 		return a == b
 	}
-	return a.Kind == b.Kind && a.Precision == b.Precision && a.Scale == b.Scale &&
+	return a.Kind == b.Kind && a.Precision == b.Precision && a.Scale == b.Scale && a.NullElems == b.NullElems &&
 		slices.Equal(a.Symbols, b.Symbols) && c.types(a.Elem, b.Elem) &&
 		slices.EqualFunc(a.Members, b.Members, c.types) && c.schemas(a.Schema, b.Schema)
 }

@@ -1,0 +1,225 @@
+package json
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"millrace/record"
+)
+
+// MaxRecordText is the most JSON text that one record may have, unless ReadOptions.MaxString is more than half of it.
+const MaxRecordText = 128 << 20
+
+const (
+	readSize      = 64 << 10
+	maxPooledText = 1 << 20
+)
+
+// cursor steps through the objects that are records. The decoder checks the syntax of everything.
+type cursor struct {
+	open    func() (io.Reader, error)
+	opts    ReadOptions
+	in      meter
+	buffer  *bufio.Reader
+	dec     jsontext.Decoder
+	tree    tree
+	start   int64 // offset of the last record
+	largest int64 // most text taken in one step
+	depth   int   // of the starting field while inside it, else 0
+	spent   int   // if not 0, the depth of an object in which the starting field has been found
+	err     error
+}
+
+var cursors = sync.Pool{New: func() any { return &cursor{buffer: bufio.NewReaderSize(nil, readSize)} }}
+
+// Duplicates are settled when the tree is built, which is cheaper than the decoder's check.
+var decoding = jsontext.AllowDuplicateNames(true)
+
+func newCursor(open func() (io.Reader, error), opts ReadOptions) *cursor {
+	c := cursors.Get().(*cursor)
+	c.open, c.opts = open, opts
+	c.tree.maxString = math.MaxInt
+	if opts.MaxString > 0 {
+		c.tree.maxString = opts.MaxString
+	}
+	c.rewind()
+	return c
+}
+
+func (c *cursor) text() (io.Reader, error) {
+	r, err := c.open()
+	if err != nil {
+		return nil, err
+	}
+	c.buffer.Reset(r)
+	if c.opts.Lenient {
+		return &normalizer{in: c.buffer}, nil
+	}
+	return c.buffer, nil
+}
+
+func (c *cursor) rewind() {
+	c.in = meter{limit: max(MaxRecordText, 2*int64(c.opts.MaxString))}
+	c.depth, c.spent = 0, 0
+	if c.in.r, c.err = c.text(); c.err == nil {
+		c.dec.Reset(&c.in, decoding)
+	}
+}
+
+func (c *cursor) close() {
+	if max(c.largest, c.in.used) > maxPooledText {
+		return
+	}
+	c.buffer.Reset(nil)
+	clear(c.tree.stack[:cap(c.tree.stack)])
+	c.open, c.in, c.tree.text, c.tree.arena = nil, meter{}, nil, nil
+	cursors.Put(c)
+}
+
+// meter stops the decoder from buffering a record without end.
+type meter struct {
+	r           io.Reader
+	used, limit int64
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	if m.used > m.limit {
+		return 0, fmt.Errorf("one record has more than %d MB of JSON. If it holds a list of records, name that list in \"Starting Field Name\"", m.limit>>20)
+	}
+	n, err := m.r.Read(p[:min(len(p), readSize)])
+	m.used += int64(n)
+	return n, err
+}
+
+// next returns the text of the next record, which is valid until the next call, or io.EOF.
+func (c *cursor) next() ([]byte, error) {
+	for c.err == nil {
+		c.largest, c.in.used = max(c.largest, c.in.used), 0
+		kind := c.dec.PeekKind()
+		switch seeking := c.opts.StartField != "" && c.depth == 0; {
+		case seeking && c.dec.StackDepth() > 0:
+			c.err = c.seek(kind)
+		case kind == '{' && !seeking:
+			text, err := c.value()
+			c.leaveField()
+			return text, err
+		case kind == '"', kind == '0', kind == 't', kind == 'f':
+			if text, err := c.value(); err == nil {
+				c.err = c.atRecord(fmt.Errorf("%s is not an object, so it cannot be a record", record.Quote(string(text))))
+			}
+		default:
+			c.err = c.skipToken()
+			c.leaveField()
+		}
+	}
+	return nil, c.err
+}
+
+func (c *cursor) leaveField() {
+	if c.dec.StackDepth() == c.depth {
+		c.depth = 0
+	}
+}
+
+// seek takes one token, and notices if it is the name of the starting field.
+func (c *cursor) seek(kind jsontext.Kind) error {
+	if parent, n := c.dec.StackIndex(c.dec.StackDepth()); kind != '"' || parent != '{' || n%2 != 0 || c.spent > 0 {
+		err := c.skipToken()
+		if c.dec.StackDepth() < c.spent {
+			c.spent = 0
+		}
+		return err
+	}
+	quoted, err := c.value()
+	if err != nil {
+		return err
+	}
+	c.tree.unquoted, _ = jsontext.AppendUnquote(c.tree.unquoted[:0], quoted) // validated already
+	if string(c.tree.unquoted) != c.opts.StartField {
+		return nil
+	}
+	c.depth = c.dec.StackDepth()
+	for c.spent = c.depth; c.spent > 1; c.spent-- {
+		if outer, _ := c.dec.StackIndex(c.spent - 1); outer == '[' {
+			break
+		}
+	}
+	return nil
+}
+
+func (c *cursor) skipToken() error {
+	_, err := c.dec.ReadToken()
+	return c.explain(err)
+}
+
+func (c *cursor) value() ([]byte, error) {
+	text, err := c.dec.ReadValue()
+	c.start, c.err = c.dec.InputOffset()-int64(len(text)), c.explain(err)
+	return text, c.err
+}
+
+// document reads the only value of the input onto the heap.
+func (c *cursor) document() (record.Value, error) {
+	text, err := c.value()
+	if errors.Is(err, io.EOF) {
+		return record.Value{}, errors.New("the text is empty")
+	} else if err != nil {
+		return record.Value{}, err
+	}
+	v, err := c.tree.build(bytes.Clone(text), nil)
+	if err != nil {
+		return v, err
+	}
+	if _, err = c.value(); err == nil {
+		return v, c.atRecord(errors.New("more text follows the JSON value"))
+	} else if !errors.Is(err, io.EOF) {
+		return v, err
+	}
+	return v, nil
+}
+
+// explain places a decoder's error on its line. After it, the cursor cannot go on.
+func (c *cursor) explain(err error) error {
+	if err == nil || err == io.EOF { //nolint:errorlint // only a bare EOF is the clean end
+		return err
+	}
+	var syntax *jsontext.SyntacticError
+	if !errors.As(err, &syntax) {
+		if cause := errors.Unwrap(err); cause != nil {
+			err = cause // drops the decoder's own prefix
+		}
+		return c.at(c.dec.InputOffset(), err)
+	}
+	cause := fmt.Errorf("not valid JSON: %w", syntax.Err)
+	if errors.Is(syntax.Err, io.ErrUnexpectedEOF) {
+		cause = errors.New("the JSON ends in the middle of a value; the file may be cut off")
+	}
+	return c.at(syntax.ByteOffset, cause)
+}
+
+func (c *cursor) atRecord(err error) error { return c.at(c.start, err) }
+
+// at finds the line of an offset by reading the text again, so that reading pays nothing for lines.
+func (c *cursor) at(offset int64, err error) error {
+	r, openErr := c.text()
+	if openErr != nil {
+		return err
+	}
+	line := lineCounter(1)
+	_, _ = io.CopyN(&line, r, offset) // a failure here is the one being reported
+	return record.At(int(line), 0, err)
+}
+
+type lineCounter int
+
+func (n *lineCounter) Write(p []byte) (int, error) {
+	*n += lineCounter(bytes.Count(p, []byte("\n")))
+	return len(p), nil
+}

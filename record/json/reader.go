@@ -1,0 +1,107 @@
+// Package json reads and writes records as JSON.
+package json
+
+import (
+	"errors"
+	"io"
+	"sync"
+
+	"millrace/record"
+	"millrace/record/internal/textio"
+)
+
+// ReadOptions configures a Reader.
+type ReadOptions struct {
+	// Schema is the schema of the records. If it is nil, a first pass over the content infers one.
+	Schema  *record.Schema
+	Formats record.Formats
+	// StartField, if set, names the member that holds the records. It may lie at any depth, and counts
+	// once in each document, or in each element of an array round it.
+	StartField string
+	// Lenient allows comments, single quotes, bare names, stray commas, control characters in strings,
+	// and numbers such as +1, 01 and 1.
+	Lenient bool
+	// MaxString is the most characters that a string may have; 0 sets no limit of its own.
+	MaxString int
+}
+
+// Reader reads objects that stand alone, in a row, or in arrays. It implements record.Reader.
+type Reader struct {
+	cursor    *cursor
+	schema    *record.Schema
+	converter record.Converter
+}
+
+// NewReader returns a reader of the content that open returns, in UTF-8 unless it has a byte order mark.
+func NewReader(open func() *io.SectionReader, opts ReadOptions) (*Reader, error) {
+	r := &Reader{schema: opts.Schema, converter: record.Converter{Formats: opts.Formats}}
+	r.cursor = newCursor(func() (io.Reader, error) { return textio.Decode(open(), nil) }, opts)
+	if r.schema == nil {
+		if err := r.infer(); err != nil {
+			r.Close()
+			return nil, err
+		}
+		r.cursor.rewind()
+	}
+	return r, nil
+}
+
+var arenas = sync.Pool{New: func() any { return new(record.Arena) }}
+
+func (r *Reader) infer() error {
+	arena := arenas.Get().(*record.Arena)
+	defer arenas.Put(arena)
+	inference := record.NewInference(r.converter.Formats)
+	for {
+		arena.Reset()
+		text, err := r.cursor.next()
+		if errors.Is(err, io.EOF) {
+			r.schema = inference.Schema()
+			return nil
+		} else if err != nil {
+			return err
+		}
+		object, err := r.cursor.tree.build(text, arena)
+		if err == nil {
+			err = inference.Value(object)
+		}
+		if err != nil {
+			return r.cursor.atRecord(err)
+		}
+	}
+}
+
+// Schema returns the schema that was given or inferred.
+func (r *Reader) Schema() *record.Schema { return r.schema }
+
+// Read refills b, or returns io.EOF.
+func (r *Reader) Read(b *record.Batch) error {
+	b.Reset(r.schema)
+	r.converter.Arena = &b.Arena
+	for !b.Full() {
+		text, err := r.cursor.next()
+		if errors.Is(err, io.EOF) && b.Len() > 0 {
+			break
+		} else if err != nil {
+			return err
+		}
+		object, err := r.cursor.tree.build(b.Copy(text), &b.Arena)
+		if err == nil {
+			err = r.converter.Fill(b.Add(), object)
+		}
+		if err != nil {
+			r.cursor.err = r.cursor.atRecord(err)
+			return r.cursor.err
+		}
+	}
+	return nil
+}
+
+// Close releases the reader's buffers.
+func (r *Reader) Close() error {
+	if r.cursor != nil {
+		r.cursor.close()
+		r.cursor = nil
+	}
+	return nil
+}
