@@ -247,7 +247,7 @@ func (b *binder) parse(p *Property) error {
 			return p.rejected(text, err)
 		}
 		var constant bool
-		if text, constant = template.Constant(); !constant && p.Scope == Attributes {
+		if text, constant = template.Constant(); !constant && (p.Scope == Attributes || p.perRun) {
 			p.template = template
 			return nil
 		}

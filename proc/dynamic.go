@@ -14,6 +14,7 @@ type Dynamic struct {
 	add       func(name string) *Property
 	validate  func(*Property) error
 	names     []string
+	perRun    bool
 }
 
 // Dynamic lets users add properties of their own. Without it, a property that the spec does not declare is invalid.
@@ -49,7 +50,7 @@ func DynamicOf[T any](d *Dynamic, parse func(text string) (T, error)) *Props[T] 
 	props := &Props[T]{dynamic: d}
 	d.add = func(name string) *Property {
 		h := newProp(name, parse).AllowEmpty()
-		h.p.Scope = d.spec.d.DynamicScope
+		h.p.Scope, h.p.perRun = d.spec.d.DynamicScope, d.perRun
 		props.all = append(props.all, &PerFile[T]{h, props.eval})
 		return h.p
 	}
@@ -70,6 +71,12 @@ func (p *Props[T]) Env() *Props[T] { p.dynamic.spec.d.DynamicScope = Environment
 func (p *Props[T]) PerFile() *PerFileProps[T] {
 	p.dynamic.spec.d.DynamicScope = Attributes
 	return &PerFileProps[T]{p}
+}
+
+// PerRun is like [Prop.PerRun].
+func (p *Props[T]) PerRun() *PerFileProps[T] {
+	p.dynamic.perRun = true
+	return &PerFileProps[T]{p.Env()}
 }
 
 // Len returns how many properties were added.

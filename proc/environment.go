@@ -7,7 +7,12 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"millrace/lang/el"
 )
+
+// Environment returns what a [Prop.PerRun] value is evaluated against.
+func (c *Ctx) Environment() el.Scope { return environment{c.Now} }
 
 // environment is what an expression sees when there is no FlowFile.
 type environment struct{ now func() time.Time }

@@ -15,7 +15,7 @@ type Scope uint8
 // The scopes.
 const (
 	NoExpressions Scope = iota
-	Environment         // evaluated once, when the component is configured
+	Environment         // evaluated when the component is configured, unless [Prop.PerRun]
 	Attributes          // evaluated for each FlowFile
 )
 
@@ -34,6 +34,7 @@ type Property struct {
 
 	oldValues  map[string]string
 	allowEmpty bool
+	perRun     bool
 	accept     func(text string) error // parses, checks and keeps a value that needs no FlowFile
 
 	hasValue bool
@@ -143,6 +144,9 @@ func (h *Prop[T]) Env() *Prop[T] { h.p.Scope = Environment; return h }
 
 // PerFile evaluates the value's expressions for each FlowFile. It ends a declaration.
 func (h *Prop[T]) PerFile() *PerFile[T] { h.p.Scope = Attributes; return &PerFile[T]{h: h} }
+
+// PerRun evaluates the value's expressions afresh each time, against [Ctx.Environment]. It ends a declaration.
+func (h *Prop[T]) PerRun() *PerFile[T] { h.p.perRun = true; return &PerFile[T]{h: h.Env()} }
 
 // Name returns the property's name.
 func (h *Prop[T]) Name() string { return h.p.Name }
