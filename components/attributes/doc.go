@@ -1,0 +1,2 @@
+// Package attributes holds the processors that change, test and log a FlowFile's attributes.
+package attributes
