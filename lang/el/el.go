@@ -1,15 +1,19 @@
 // Package el compiles and evaluates NiFi's Expression Language.
+//
+// A property value is first expanded (Expand) and then compiled (Compile) into a tree of closures,
+// which any number of goroutines may evaluate.
 package el
 
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
-// Scope supplies the attributes that an expression reads.
+// Scope supplies the attributes that an expression reads, along with whatever stands behind them,
+// such as fileSize and the environment. AttrNames lists those that a pattern may select.
 type Scope interface {
 	Attr(name string) (string, bool)
 	AttrNames() []string
@@ -26,78 +30,116 @@ type State interface {
 // Params looks a parameter up by name.
 type Params func(name string) (value string, ok bool)
 
-// Template is a compiled property value.
-type Template struct{ texts, names []string }
-
-var (
-	attrRef  = regexp.MustCompile(`\$\{([^}]*)\}`)
-	paramRef = regexp.MustCompile(`#\{'?([^}']*)'?\}`)
+// Limits on an expression.
+const (
+	// MaxResult is the size in bytes of the longest text that an expression may build.
+	MaxResult  = 64 << 20
+	maxNesting = 100
+	maxCalls   = 1000 // in one chain
 )
 
-// Compile parses a whole property value.
-func Compile(text string, _ Params) (*Template, error) {
-	t := &Template{texts: attrRef.Split(text, -1)}
-	for _, m := range attrRef.FindAllStringSubmatch(text, -1) {
-		t.names = append(t.names, m[1])
-	}
-	return t, nil
+// Error is a fault in an expression, found while compiling or evaluating it.
+type Error struct {
+	Line, Column int // counted from 1, in characters
+	Err          error
 }
 
-// Expand substitutes parameter references.
-func Expand(text string, _ bool, params Params) (out string, err error) {
-	out = paramRef.ReplaceAllStringFunc(text, func(ref string) string {
-		name := paramRef.FindStringSubmatch(ref)[1]
-		if params != nil {
-			if v, ok := params(name); ok {
-				return v
-			}
+func (e *Error) Error() string {
+	if e.Line > 1 {
+		return fmt.Sprintf("expression at line %d, column %d: %v", e.Line, e.Column, e.Err)
+	}
+	return fmt.Sprintf("expression at column %d: %v", e.Column, e.Err)
+}
+
+// Unwrap returns the cause.
+func (e *Error) Unwrap() error { return e.Err }
+
+// position is a byte offset in a property value.
+type position struct {
+	source string
+	offset int
+}
+
+// fail unwinds to the exported function in progress, so that closures need not pass errors along.
+func (p position) fail(format string, args ...any) {
+	before := p.source[:min(p.offset, len(p.source))]
+	line := before[strings.LastIndexByte(before, '\n')+1:]
+	panic(&Error{strings.Count(before, "\n") + 1, utf8.RuneCountInString(line) + 1, fmt.Errorf(format, args...)})
+}
+
+// catch, when deferred, turns a fail into an error.
+func catch(err *error) {
+	switch e := recover().(type) {
+	case nil:
+	case *Error:
+		*err = e
+	default:
+		panic(e)
+	}
+}
+
+// Template is a compiled property value. It is safe for concurrent use.
+type Template struct {
+	parts []*node // literal text and expressions
+	whole *node
+}
+
+// Compile parses a whole property value: literal text with ${...} in it. It resolves the parameter
+// references that stand inside expressions; params may be nil. An error is an *Error.
+func Compile(text string, params Params) (t *Template, err error) {
+	defer catch(&err)
+	return (&compiler{source: text, params: params}).template(), nil
+}
+
+// Eval returns the template's text, in which a null result is empty. s may be nil.
+func (t *Template) Eval(s Scope) (text string, err error) {
+	defer catch(&err)
+	return t.whole.eval(env{scope: s}).String(), nil
+}
+
+// EvalBool reports whether the template's text is "true", ignoring case and surrounding spaces.
+func (t *Template) EvalBool(s Scope) (ok bool, err error) {
+	defer catch(&err)
+	return t.whole.eval(env{scope: s}).isTrue(), nil
+}
+
+// EvalEscaped is Eval with escape applied to each expression's result, unless that is null.
+// Literal text is left alone.
+func (t *Template) EvalEscaped(s Scope, escape func(string) string) (text string, err error) {
+	if escape == nil {
+		return t.Eval(s)
+	}
+	defer catch(&err)
+	var out strings.Builder
+	for _, part := range t.parts {
+		v := part.eval(env{scope: s})
+		text := v.String()
+		if !part.literal && v.kind != kindNull {
+			text = escape(text)
 		}
-		err = fmt.Errorf("parameter %q is not defined", name)
-		return ""
-	})
-	return out, err
-}
-
-// ParamRefs lists the parameters that text refers to.
-func ParamRefs(text string) (names []string) {
-	for _, m := range paramRef.FindAllStringSubmatch(text, -1) {
-		names = append(names, m[1])
+		position{}.checkSize(out.Len() + len(text))
+		out.WriteString(text)
 	}
-	return names
-}
-
-// Eval returns the template's text for s, which may be nil.
-func (t *Template) Eval(s Scope) (string, error) { return t.EvalEscaped(s, nil) }
-
-// EvalBool reports whether the template's text is "true".
-func (t *Template) EvalBool(s Scope) (bool, error) {
-	v, err := t.Eval(s)
-	return strings.EqualFold(v, "true"), err
-}
-
-// EvalEscaped is Eval with escape applied to each expression's result.
-func (t *Template) EvalEscaped(s Scope, escape func(string) string) (string, error) {
-	var b strings.Builder
-	for i, text := range t.texts {
-		b.WriteString(text)
-		if i < len(t.names) && s != nil {
-			v, _ := s.Attr(t.names[i])
-			if escape != nil {
-				v = escape(v)
-			}
-			b.WriteString(v)
-		}
-	}
-	return b.String(), nil
+	return out.String(), nil
 }
 
 // Constant returns the value of a template that has no expression.
-func (t *Template) Constant() (string, bool) { return strings.Join(t.texts, ""), len(t.names) == 0 }
+func (t *Template) Constant() (string, bool) {
+	if !t.whole.literal {
+		return "", false
+	}
+	return t.whole.eval(env{}).s, true
+}
 
-// CheckBool returns nil if the template is one expression.
+// CheckBool returns nil if the template is one expression, with nothing around it, whose type is Boolean.
 func (t *Template) CheckBool() error {
-	if len(t.names) != 1 {
-		return errors.New("the value must be one expression that is true or false")
+	switch {
+	case t.whole.literal:
+		return errors.New("the value has no expression; write one that is true or false, like ${size:gt(10)}")
+	case len(t.parts) > 1:
+		return errors.New("the value must be a single expression, with no text or spaces around it; combine tests with :and() or :or()")
+	case t.whole.typ != Boolean:
+		return fmt.Errorf("the expression gives a result of type %s, not true or false; end it with a test such as :equals('true')", t.whole.typ)
 	}
 	return nil
 }

@@ -1,0 +1,147 @@
+package el
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	xunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/language"
+)
+
+// Java's strings are UTF-16, so lengths and positions count a character beyond U+FFFF twice.
+
+func isASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
+}
+
+func length16(s string) (n int) {
+	for _, r := range s {
+		if n++; r > 0xFFFF {
+			n++
+		}
+	}
+	return n
+}
+
+// slice16 needs 0 <= from <= to <= length16(s). Half a character becomes "?", as when Java writes it out.
+func slice16(s string, from, to int) string {
+	if from == to {
+		return ""
+	}
+	start, splitStart := offset16(s, from)
+	end, splitEnd := offset16(s, to)
+	if s = s[start:end]; splitStart {
+		s = "?" + s[utf8.UTFMax:]
+	}
+	if splitEnd {
+		s += "?"
+	}
+	return s
+}
+
+// offset16 returns the byte offset of the character at a position, and whether the position is in its middle.
+func offset16(s string, position int) (offset int, split bool) {
+	for i, r := range s {
+		if position == 0 || position == 1 && r > 0xFFFF {
+			return i, position == 1
+		}
+		position -= utf16.RuneLen(r)
+	}
+	return len(s), false
+}
+
+// trim is Java's trim, which takes control characters too, but no space beyond ASCII.
+func trim(s string) string {
+	for s != "" && s[0] <= ' ' {
+		s = s[1:]
+	}
+	for s != "" && s[len(s)-1] <= ' ' {
+		s = s[:len(s)-1]
+	}
+	return s
+}
+
+// isBlank is Java's isBlank, for which no-break spaces are not blank.
+func isBlank(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool {
+		return (!unicode.IsSpace(r) && (r < 0x1C || r > 0x1F)) || r == 0x85 || r == 0xA0 || r == 0x2007 || r == 0x202F
+	})
+}
+
+func toUpper(s string) string {
+	if isASCII(s) {
+		return strings.ToUpper(s)
+	}
+	return cases.Upper(language.Und).String(s)
+}
+
+func toLower(s string) string {
+	if isASCII(s) {
+		return strings.ToLower(s)
+	}
+	return cases.Lower(language.Und).String(s)
+}
+
+func equalIgnoringCase(a, b string) bool {
+	for _, x := range a {
+		y, size := utf8.DecodeRuneInString(b)
+		if size == 0 || x != y && unicode.ToLower(unicode.ToUpper(x)) != unicode.ToLower(unicode.ToUpper(y)) {
+			return false
+		}
+		b = b[size:]
+	}
+	return b == ""
+}
+
+// decodeUTF8 replaces each malformed sequence with U+FFFD.
+func decodeUTF8(s string) (string, error) {
+	if utf8.ValidString(s) {
+		return s, nil
+	}
+	return xunicode.UTF8.NewDecoder().String(s)
+}
+
+// unitWriter builds text from escapes that may each give half of a UTF-16 pair.
+type unitWriter struct {
+	out  strings.Builder
+	high rune
+}
+
+func (w *unitWriter) text(s string) {
+	if s == "" {
+		return
+	}
+	w.flush()
+	w.out.WriteString(s)
+}
+
+func (w *unitWriter) unit(r rune) {
+	if pair := utf16.DecodeRune(w.high, r); pair != unicode.ReplacementChar {
+		r, w.high = pair, 0
+	}
+	if w.flush(); utf16.IsSurrogate(r) {
+		w.high = r
+	} else {
+		w.out.WriteRune(r)
+	}
+}
+
+func (w *unitWriter) flush() {
+	if w.high != 0 {
+		w.out.WriteByte('?')
+		w.high = 0
+	}
+}
+
+func (w *unitWriter) String() string {
+	w.flush()
+	return w.out.String()
+}
