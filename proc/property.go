@@ -201,6 +201,19 @@ func (p *PerFile[T]) For(f el.Scope) (value T, err error) {
 	return p.h.read(text)
 }
 
+// ForEscaped is For with escape applied to the result of each expression, and not to the text that the user wrote around them.
+func (p *PerFile[T]) ForEscaped(f el.Scope, escape func(string) string) (value T, err error) {
+	t := p.h.p.template
+	if t == nil {
+		return p.h.value, nil
+	}
+	text, err := t.EvalEscaped(f, escape)
+	if err != nil {
+		return value, p.h.p.failed(err)
+	}
+	return p.h.read(text)
+}
+
 func (p *Property) failed(cause error) error {
 	if p.Sensitive {
 		cause = errors.New("its expression cannot be evaluated. It is sensitive, so it is not shown")
