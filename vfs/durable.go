@@ -44,8 +44,13 @@ func MkdirAll(fsys FS, dir string, perm fs.FileMode) error {
 		if info, statErr := fsys.Stat(dir); statErr != nil || !info.IsDir() {
 			return err
 		}
+		return fsys.SyncDir(parent) // whoever made it meanwhile may not have flushed yet
 	}
-	return fsys.SyncDir(parent)
+	err := fsys.SyncDir(parent)
+	if err != nil {
+		_ = fsys.Remove(dir) // if it stayed, the next call would take it for durable
+	}
+	return err
 }
 
 // TempSuffix ends the name of a file that WriteAtomic has not finished. After a crash, the folder's owner removes it.
