@@ -1,0 +1,187 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"millrace/components/files/dirscan"
+	"millrace/components/files/localfile"
+	"millrace/proc"
+	"millrace/record"
+	"millrace/vfs"
+)
+
+func init() { proc.Register("org.apache.nifi.processors.standard.ListFile", listFile) }
+
+func listFile(s *proc.Spec) proc.Run {
+	s.Doc("Makes an empty FlowFile for each new or changed file in a folder, for FetchFile to read. It leaves the files alone.\n\n" +
+		"It remembers each file's size and timestamp, so it also finds a file that arrives with an old timestamp. " +
+		"A file that is still being written is left until it is complete.").
+		Stable().Reads().Restricted(proc.ReadFiles).NodeBound().Every("1 min")
+	l := &lister{}
+	l.filter = dirscan.Declare(s, dirscan.Use{Coarseness: l.coarseness})
+	l.tracking = declareTracking(s)
+	l.writer = proc.Use[record.Writing](s, "Record Writer").Was("record-writer").Optional().
+		Doc("Writes each listing as one FlowFile, with a record for each file: filename, path, directory, size, lastModified, " +
+			"and as in NiFi, permissions, owner and group, which are null.")
+	l.details = s.Bool("Include File Attributes").Default("true").
+		Doc("Also set the attributes for a file's owner, group, permissions and times of creation and access.")
+	l.precision = s.Enum("Target System Timestamp Precision", "auto-detect", "millis", "seconds", "minutes").
+		Was("target-system-timestamp-precision").Default("auto-detect").
+		Doc("How fine the file system's timestamps are. A file must rest for one such step longer before it counts as complete. " +
+			"With auto-detect, a timestamp without a fraction is taken to be in seconds.")
+	l.timing = declareTiming(s)
+	l.success = s.Rel("success", "A FlowFile for each file, oldest first, or one for the whole listing.")
+	l.attributes = dirscan.DeclareAttributes(s, "./")
+	s.Writes("file.size", "The file's size in bytes.")
+	s.Writes("record.count", "With a Record Writer, how many files the FlowFile lists.")
+	s.Writes("mime.type", "With a Record Writer, the media type that it writes.")
+	l.scanner = proc.Open(s, func(*proc.Ctx) (*dirscan.Scanner, error) { return l.filter.NewScanner(), nil })
+	return proc.Poll(l.poll)
+}
+
+type lister struct {
+	filter     *dirscan.Filter
+	tracking   *tracking
+	timing     *timing
+	writer     *proc.Service[record.Writing]
+	details    *proc.Prop[bool]
+	precision  *proc.Prop[string]
+	success    *proc.Rel
+	attributes dirscan.Attributes
+	scanner    *proc.Resource[*dirscan.Scanner]
+}
+
+type listed struct {
+	dirscan.Entry
+	info fs.FileInfo
+}
+
+func (l *lister) coarseness(modified time.Time) time.Duration {
+	switch p := l.precision.Get(); {
+	case p == "minutes":
+		return time.Minute
+	case p == "seconds", p == "auto-detect" && modified.Nanosecond() == 0:
+		return time.Second
+	}
+	return 0
+}
+
+func (l *lister) poll(c *proc.Ctx, out *proc.Out) error {
+	fsys := l.timing.watch(c)
+	defer fsys.report()
+	found, err := l.news(c, fsys)
+	if err != nil || len(found) == 0 {
+		return err
+	}
+	slices.SortStableFunc(found, func(a, b listed) int { return a.info.ModTime().Compare(b.info.ModTime()) })
+	if l.writer.IsSet() {
+		return writeListing(out.New().To(l.success), l.writer.Get(), found)
+	}
+	for _, file := range found {
+		f := out.New().SetInt("file.size", file.info.Size())
+		if l.attributes.Set(f, file.Entry, file.info); l.details.Get() {
+			l.attributes.SetDetails(f, file.info)
+		}
+		f.To(l.success)
+	}
+	return nil
+}
+
+// news returns the files to be listed, and brings the state up to date with them.
+func (l *lister) news(c *proc.Ctx, fsys vfs.FS) (found []listed, err error) {
+	sc := l.scanner.Get()
+	listing, err := sc.List(c, fsys)
+	if err != nil {
+		return nil, err
+	}
+	memory := l.tracking.recall(c, sc, l.filter.Settings())
+	for _, e := range listing.Entries {
+		if err := c.Context().Err(); err != nil {
+			return nil, err
+		}
+		info, err := fsys.Stat(e.Path())
+		if localfile.IsGone(err) {
+			continue
+		}
+		if memory.keep(e); err == nil {
+			if !memory.isNew(e, info) || !l.ready(c, e, info) {
+				continue
+			}
+			err = readable(fsys, e.Path())
+		}
+		if err == nil {
+			memory.add(e, info)
+			found = append(found, listed{e, info})
+		} else if !localfile.IsGone(err) {
+			sc.Complain(c, e.Path(), err)
+		}
+	}
+	memory.forgetGone(listing)
+	return found, nil
+}
+
+func (l *lister) ready(c *proc.Ctx, e dirscan.Entry, info fs.FileInfo) bool {
+	ready, again := l.scanner.Get().Ready(c.Now(), e, info)
+	// Without tracking, a listing out of turn would repeat all the other files.
+	if !again.IsZero() && (c.Draining() || l.tracking.remembers()) {
+		c.WakeAt(again)
+	}
+	return ready
+}
+
+// readable keeps a file that cannot be fetched yet from being remembered as listed.
+func readable(fsys vfs.FS, path string) error {
+	file, err := vfs.Open(fsys, path)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+var listingSchema = record.NewSchema(
+	record.Field{Name: "filename", Type: record.TypeOf(record.KindString), Required: true},
+	record.Field{Name: "path", Type: record.TypeOf(record.KindString), Required: true},
+	record.Field{Name: "directory", Type: record.TypeOf(record.KindBool), Required: true},
+	record.Field{Name: "size", Type: record.TypeOf(record.KindLong), Required: true},
+	record.Field{Name: "lastModified", Type: record.TypeOf(record.KindTimestamp), Required: true},
+	record.Field{Name: "permissions", Type: record.TypeOf(record.KindString)},
+	record.Field{Name: "owner", Type: record.TypeOf(record.KindString)},
+	record.Field{Name: "group", Type: record.TypeOf(record.KindString)},
+)
+
+func writeListing(f *proc.File, writing record.Writing, found []listed) error {
+	err := f.Write(func(out io.Writer) error {
+		// As in NiFi, the listing's own schema holds, whatever the writer's schema access strategy.
+		w, err := writing.NewWriter(out, listingSchema, f)
+		if err != nil {
+			return err
+		}
+		for i := 0; err == nil && i < len(found); i++ {
+			err = w.Write([]record.Record{*found[i].record()})
+		}
+		if err := errors.Join(err, w.Close()); err != nil {
+			return err
+		}
+		for name, value := range w.Attributes() {
+			f.Set(name, value)
+		}
+		f.Set("mime.type", w.MimeType()).SetInt("record.count", int64(len(found)))
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf(`Cannot write the listing: %w. The files will be listed again. Check "Record Writer"`, err)
+	}
+	return nil
+}
+
+func (l listed) record() *record.Record {
+	return record.NewRecord(listingSchema, record.StringValue(l.Name), record.StringValue(filepath.Dir(l.Path())),
+		record.BoolValue(false), record.LongValue(l.info.Size()), record.TimestampValue(l.info.ModTime().Truncate(time.Millisecond)),
+		record.Null(), record.Null(), record.Null())
+}

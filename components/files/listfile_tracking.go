@@ -1,0 +1,120 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"strings"
+	"time"
+
+	"millrace/components/files/dirscan"
+	"millrace/proc"
+)
+
+const byTimestamps, byEntities, noTracking = "timestamps", "entities", "none"
+
+// The keys of ListFile's state.
+const settingsKey, filePrefix = "settings", "file:"
+
+// nifiWindow is the window that holds when one is asked for and none is given.
+const nifiWindow = 3 * time.Hour
+
+// tracking is ListFile's properties that say what it remembers.
+type tracking struct {
+	strategy, location, initial *proc.Prop[string]
+	window                      *proc.Prop[time.Duration]
+}
+
+func declareTracking(s *proc.Spec) *tracking {
+	s.State("The size and timestamp of each listed file that is still there. It starts afresh when the directory, " +
+		"its location, a filter or the strategy changes.")
+	t := &tracking{}
+	t.strategy = s.Enum("Listing Strategy", byTimestamps, byEntities, noTracking).Was("listing-strategy").Default(byTimestamps).
+		Doc("With timestamps or entities, a file is listed when it is new or its size or timestamp has changed; entities can " +
+			"also keep to a time window. With none, every file is listed each time, but only once in a run until idle.")
+	t.location = s.Enum("Input Directory Location", "Local", "Remote").Default("Local").
+		Doc("Whether the folder is this machine's own or a share. Each location has a state of its own, so a change lists everything again.")
+	entities := t.strategy.Is(byEntities)
+	cache := s.String("Entity Tracking State Cache").Was("et-state-cache").Optional().When(entities).
+		Check(func(string) error {
+			return errors.New("which names a map cache, and Millrace has no such service yet. Unset it, and the files are tracked in the processor's state")
+		}).
+		Doc("A map cache in which to track files. None is needed, and none can be used yet.")
+	t.window = s.Duration("Entity Tracking Time Window").Was("et-time-window").FaultyDefault("3 hours").Env().When(entities).
+		Doc("Leave files whose timestamps are older than this. Without it a file of any age is listed, " +
+			"unless the initial listing target is the window, which is then 3 hours.")
+	t.initial = s.Enum("Entity Tracking Initial Listing Target", "window", "all").Was("et-initial-listing-target").
+		Default("all").Optional().When(entities).Doc("Whether the first listing keeps to the time window, or takes files of any age.")
+	s.String("Entity Tracking Node Identifier").Was("et-node-identifier").Default("${hostname()}").Optional().Env().When(cache.Is()).
+		Doc("What tells this node's entries in the map cache from other nodes'.")
+	s.Migrate(func(properties map[string]string) { delete(properties, "Distributed Cache Service") })
+	return t
+}
+
+func (t *tracking) remembers() bool { return t.strategy.Get() != noTracking }
+
+// A memory is what has been listed, for the length of one listing.
+type memory struct {
+	*tracking
+	c       *proc.Ctx
+	scanner *dirscan.Scanner
+	oldest  time.Time // zero if there is no window
+	present map[string]bool
+}
+
+func (t *tracking) recall(c *proc.Ctx, sc *dirscan.Scanner, filter string) *memory {
+	state, settings := c.State(), fmt.Sprint(t.strategy.Get(), " ", t.location.Get(), " ", filter)
+	stored, _ := state.Get(settingsKey)
+	first := stored != settings
+	if first {
+		for key := range state.Keys() {
+			state.Delete(key)
+		}
+		if t.remembers() {
+			state.Set(settingsKey, settings)
+		}
+	}
+	m := &memory{tracking: t, c: c, scanner: sc, present: map[string]bool{}}
+	switch all := t.initial.Get() == "all"; {
+	case first && all:
+	case t.window.IsSet():
+		m.oldest = c.Now().Add(-t.window.Get())
+	case !all:
+		m.oldest = c.Now().Add(-nifiWindow)
+	}
+	return m
+}
+
+// version leaves out the inode, which many shares and removable disks make up anew at each mount.
+func version(info fs.FileInfo) string {
+	return strconv.FormatInt(info.Size(), 10) + " " + info.ModTime().UTC().Format(time.RFC3339Nano)
+}
+
+// keep notes that a file is still there.
+func (m *memory) keep(e dirscan.Entry) { m.present[e.Relative()] = true }
+
+func (m *memory) isNew(e dirscan.Entry, info fs.FileInfo) bool {
+	if !m.remembers() {
+		return !m.scanner.TookAlready(m.c, e.Path())
+	}
+	known, _ := m.c.State().Get(filePrefix + e.Relative())
+	return known != version(info) && !info.ModTime().Before(m.oldest)
+}
+
+func (m *memory) add(e dirscan.Entry, info fs.FileInfo) {
+	if m.remembers() {
+		m.c.State().Set(filePrefix+e.Relative(), version(info))
+	} else {
+		m.scanner.Took(m.c, e.Path())
+	}
+}
+
+func (m *memory) forgetGone(listing *dirscan.Listing) {
+	state := m.c.State()
+	for key := range state.Keys() {
+		if path, ok := strings.CutPrefix(key, filePrefix); ok && !m.present[path] && !listing.Unknown(path) {
+			state.Delete(key)
+		}
+	}
+}

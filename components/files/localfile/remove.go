@@ -1,0 +1,93 @@
+package localfile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"millrace/proc"
+	"millrace/vfs"
+)
+
+// A Disk is what settling a debt needs of a [proc.Ctx].
+type Disk interface {
+	FS() vfs.FS
+	Warn(err error)
+}
+
+// Remove settles debts whose key is a path and whose data is its [Stamp]: it deletes each file that is still that version.
+func Remove(d Disk, owed []proc.Owed) {
+	var folders Flushes
+	for i := range owed {
+		o := &owed[i]
+		same, err := unchanged(d, o.Key, o.Data)
+		if same {
+			err = d.FS().Remove(o.Key)
+		}
+		if err != nil && !IsGone(err) {
+			o.Err = fmt.Errorf("Cannot delete %s: %w. Its content is safe in the flow. Let Millrace delete it, or delete it yourself", o.Key, Cause(err))
+		} else if same || err != nil {
+			// A file that is gone may have been deleted by a run that died before the flush.
+			folders.Add(filepath.Dir(o.Key), &o.Err)
+		}
+	}
+	folders.Do(d.FS())
+}
+
+func unchanged(d Disk, path, stamp string) (bool, error) {
+	info, err := d.FS().Stat(path)
+	if err != nil {
+		return false, err
+	}
+	if StampOf(info).String() != stamp {
+		d.Warn(fmt.Errorf("%s changed after it was read, so it stays where it is", path))
+		return false, nil
+	}
+	return true, nil
+}
+
+// Flushes gathers folders whose names have changed, to flush each of them once.
+type Flushes struct {
+	order   []string
+	waiting map[string][]*error
+}
+
+// Add asks for a folder to be flushed. A failure is stored in *result, unless that holds an error already.
+func (f *Flushes) Add(dir string, result *error) {
+	if f.waiting == nil {
+		f.waiting = map[string][]*error{}
+	}
+	if f.waiting[dir] == nil {
+		f.order = append(f.order, dir)
+	}
+	f.waiting[dir] = append(f.waiting[dir], result)
+}
+
+// AddAbove is Add for all the folders above dir, which a run that died may have made and not flushed.
+// It stops at one that Millrace may not change, and so cannot have changed.
+func (f *Flushes) AddAbove(fsys vfs.FS, dir string, result *error) {
+	for parent := filepath.Dir(dir); parent != dir; dir, parent = parent, filepath.Dir(parent) {
+		if err := fsys.Writable(parent); err == nil {
+			f.Add(parent, result)
+		} else if !IsGone(err) {
+			return
+		}
+	}
+}
+
+// Do flushes the folders. One that is gone needs no flush, and one that may be written but not read allows none.
+func (f *Flushes) Do(fsys vfs.FS) {
+	for _, dir := range f.order {
+		err := fsys.SyncDir(dir)
+		if err == nil || IsGone(err) || errors.Is(err, fs.ErrPermission) {
+			continue
+		}
+		err = proc.Retry(fmt.Errorf("Cannot flush the folder %s: %w. Check the disk", dir, Cause(err)))
+		for _, result := range f.waiting[dir] {
+			if *result == nil {
+				*result = err
+			}
+		}
+	}
+}
