@@ -164,7 +164,7 @@ func (x *fetcher) oweMove(c *proc.Ctx, f *proc.File, path string, stamp localfil
 	if target == path && conflict != localfile.Rename {
 		return nil
 	}
-	move := localfile.Move{Stamp: stamp.String(), Target: target, Conflict: conflict, ID: flowfile.NewUUID(), NewFolder: len(folder.Missing) > 0}
+	move := localfile.Move{Stamp: stamp.String(), Target: target, Conflict: conflict, ID: flowfile.NewUUID(), Missing: len(folder.Missing)}
 	if c.Owe(x.move, path, move.String()); conflict == localfile.Fail {
 		c.Owe(x.move, reservation(target), "")
 	}

@@ -1,6 +1,7 @@
 package localfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -24,23 +25,23 @@ const (
 
 // A Move is the data of a debt whose key is the path of a file to be moved.
 type Move struct {
-	Stamp     string
-	Target    string
-	Conflict  string
-	ID        flowfile.UUID // a rerun derives the same further names from it
-	NewFolder bool          // the target's folder did not exist yet
+	Stamp    string
+	Target   string
+	Conflict string
+	ID       flowfile.UUID // a rerun derives the same further names from it
+	Missing  int           // how many folders on the way to the target did not exist yet
 }
 
-const moveFormat = "%s %q %q %s %t"
+const moveFormat = "%s %q %q %s %d"
 
 // String returns the form that debts store, which must never change.
 func (m Move) String() string {
-	return fmt.Sprintf(moveFormat, m.Stamp, m.Target, m.Conflict, m.ID, m.NewFolder)
+	return fmt.Sprintf(moveFormat, m.Stamp, m.Target, m.Conflict, m.ID, m.Missing)
 }
 
 func parseMove(text string) (m Move, err error) {
 	var id string
-	if _, err = fmt.Sscanf(text, moveFormat, &m.Stamp, &m.Target, &m.Conflict, &id, &m.NewFolder); err == nil {
+	if _, err = fmt.Sscanf(text, moveFormat, &m.Stamp, &m.Target, &m.Conflict, &id, &m.Missing); err == nil {
 		m.ID, err = flowfile.ParseUUID(id)
 	}
 	return m, err
@@ -118,7 +119,7 @@ func (mv *mover) place(o *proc.Owed, m Move) (remove bool, err error) {
 		mv.targets.Add(dir, &o.Err)
 		return err != nil, RemoveTemp(fsys, m.temp())
 	}
-	if err := mv.makeFolder(dir, m.NewFolder, &o.Err); err != nil {
+	if err := mv.makeFolder(dir, m.Missing, &o.Err); err != nil {
 		return false, err
 	}
 	err = m.rename(fsys, o.Key)
@@ -139,11 +140,11 @@ func (mv *mover) place(o *proc.Owed, m Move) (remove bool, err error) {
 	return remove, err
 }
 
-func (mv *mover) makeFolder(dir string, wasMissing bool, result *error) error {
+func (mv *mover) makeFolder(dir string, wereMissing int, result *error) error {
 	if mv.made[dir] {
 		return nil
 	}
-	if _, err := mv.FS().Stat(dir); err == nil && wasMissing {
+	if folder, err := Resolve(mv.FS(), dir); err == nil && len(folder.Missing) < wereMissing {
 		mv.targets.AddAbove(mv.FS(), dir, result)
 	}
 	err := vfs.MkdirAll(mv.FS(), dir, fs.ModePerm)
@@ -187,9 +188,9 @@ func (m Move) copy(fsys vfs.FS, from string) error {
 		err = m.rename(fsys, m.temp())
 	}
 	if err != nil {
-		_ = RemoveTemp(fsys, m.temp()) // the first error is the one that matters
+		return cmp.Or(RemoveTemp(fsys, m.temp()), err) // the debt must stay for as long as the file does
 	}
-	return err
+	return nil
 }
 
 func writeCopy(fsys vfs.FS, path string, source io.Reader, info fs.FileInfo) error {
