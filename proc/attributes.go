@@ -40,9 +40,9 @@ func (f *File) SetInt(name string, value int64) *File {
 	return f.Set(name, strconv.FormatInt(value, 10))
 }
 
-// Remove removes an attribute. As in NiFi, the uuid, filename and path stay.
+// Remove removes an attribute other than the uuid.
 func (f *File) Remove(name string) *File {
-	if _, ok := f.Lookup(name); ok && name != "filename" && name != "path" {
+	if _, ok := f.Lookup(name); ok {
 		f.change(flowfile.Edit{Name: name, Remove: true})
 	}
 	return f

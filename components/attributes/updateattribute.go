@@ -25,7 +25,7 @@ func updateAttribute(s *proc.Spec) proc.Run {
 		"If one cannot be evaluated, the FlowFile stays queued and is penalized.").Stable().Pure()
 	deletes := proc.Parsed(s, deleteProperty, rememberLast(javaregex.Compile)).Optional().AllowEmpty().
 		Doc("A regular expression. An attribute that the FlowFile arrives with is deleted if its whole name matches, " +
-			"even if a property sets it. The uuid, filename and path are never deleted.").PerFile()
+			"even if a property sets it. The uuid is never deleted.").PerFile()
 	store := s.Enum("Store State", stateless, stateful).Default(stateless).
 		Doc("Whether to remember the last value given to each attribute, which getStateValue('name') then reads.")
 	initial := s.String("Stateful Variables Initial Value").Optional().AllowEmpty().
