@@ -10,6 +10,9 @@ import (
 type Converter struct {
 	Formats Formats // for dates and times in text
 	Arena   *Arena  // for the memory that results need; nil means the heap
+	// FromJSON says that the values were parsed from JSON. A record then remembers its object, to be
+	// written Verbatim, and a string is refused as bytes, since it may well be Base64.
+	FromJSON bool
 
 	projection Projection
 	scratch    []byte
@@ -52,6 +55,8 @@ func (c *Converter) Parse(text []byte, t *Type) (Value, error) {
 		return Null(), nil
 	case t.Kind == KindString:
 		return TextValue(text), nil
+	case t.Kind.IsNumber():
+		return textToNumber(TextValue(text), t)
 	case t.Kind != KindChoice:
 		return c.Convert(TextValue(text), t)
 	}
@@ -95,7 +100,9 @@ func (c *Converter) Fill(r *Record, object Value) error {
 		}
 		r.values[i], previous = v, i
 	}
-	r.origin = object
+	if c.FromJSON {
+		r.origin = object
+	}
 	return nil
 }
 
@@ -115,7 +122,7 @@ func (c *Converter) toArray(v Value, t *Type) (Value, error) {
 	if v.kind == KindBytes {
 		elems := c.Arena.Values(len(v.Bytes()))
 		for i, b := range v.Bytes() {
-			elems[i] = Value{kind: KindByte, n: int64(int8(b))}
+			elems[i] = Value{tag: tag{kind: KindByte}, n: int64(int8(b))}
 		}
 		v = ArrayValue(elems)
 	}

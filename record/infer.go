@@ -102,14 +102,21 @@ func (in *Inference) Text(text []byte) {
 	if len(text) == 0 {
 		return
 	}
+	if text[0] > '9' && len(text) > len("false") {
+		in.string(TextValue(text))
+		return
+	}
 	v, n := guess(text)
 	switch {
 	case v.kind.IsNumber():
 		in.number(v.kind, n.whole, n.fraction)
 	case v.kind == KindBool:
 		in.saw(KindBool)
-	case in.string(v) && n.decorated:
+	case n.decorated:
 		in.code = true
+		in.saw(KindString)
+	default:
+		in.string(v)
 	}
 }
 
@@ -135,18 +142,16 @@ func guess(text []byte) (Value, numeral) {
 	return TextValue(text), n
 }
 
-// string observes a string, and reports whether it is no date or time.
-func (in *Inference) string(v Value) bool {
+func (in *Inference) string(v Value) {
 	if f := &in.shared.formats; f.Timestamp != nil || f.Date != nil || f.Time != nil {
 		for k := KindTimestamp; k <= KindTime; k++ {
 			if t, ok := f.parse(v.view(), k); ok {
 				in.temporal(t)
-				return false
+				return
 			}
 		}
 	}
 	in.saw(KindString)
-	return true
 }
 
 func (in *Inference) temporal(v Value) {

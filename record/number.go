@@ -26,9 +26,13 @@ func floatBits(k Kind) int {
 
 // numeral is the shape of text of the form [sign] digits [. digits] [e [sign] digits].
 type numeral struct {
-	whole, fraction int  // digits before and after the point
-	point, exponent bool // whether it has them
-	decorated       bool // it has a plus sign or a leading zero, which a number would lose
+	whole, fraction int // digits before and after the point
+	marks
+}
+
+type marks struct {
+	point, exponent bool
+	decorated       bool // a plus sign or a leading zero, which a number would lose
 }
 
 func scanNumeral(s string) (n numeral, ok bool) {
@@ -98,7 +102,22 @@ func ParseNumber(text []byte) (Value, error) {
 	return n.value(text)
 }
 
+// plainKind returns the kind of a short numeral that can keep its spelling, and otherwise KindNull.
+func (n numeral) plainKind(text []byte) Kind {
+	switch {
+	case n.decorated, n.exponent, n.whole == 0:
+	case !n.point && n.whole < 10 && string(text) != "-0":
+		return KindInt
+	case n.fraction > 0 && n.whole+n.fraction <= doubleDigits:
+		return KindDouble
+	}
+	return KindNull
+}
+
 func (n numeral) value(text []byte) (Value, error) {
+	if k := n.plainKind(text); k != KindNull {
+		return spelled(k, text), nil
+	}
 	if len(text) > MaxNumberLength || n.exponent && !exponentInRange(view(text)) {
 		return Value{}, fmt.Errorf("%s is past the limit of %d digits for a number", Quote(string(text)), MaxNumberLength)
 	}
@@ -108,10 +127,10 @@ func (n numeral) value(text []byte) (Value, error) {
 	}
 	s := view(text)
 	switch {
+	case s == "-0":
+		return spelled(KindInt, text[1:]), nil
 	case n.isInteger():
 		return spelled(integerKind(s, n.whole), text), nil
-	case !n.exponent && n.whole+n.fraction <= doubleDigits:
-		return spelled(KindDouble, text), nil
 	}
 	f, exact := exactDouble(s)
 	switch {
@@ -204,9 +223,11 @@ func (v Value) AppendNumber(dst []byte) []byte {
 
 // AppendPlainNumber is AppendNumber without exponents.
 func (v Value) AppendPlainNumber(dst []byte) []byte {
+	if v.kind.IsInteger() || v.flag && v.kind != KindDecimal {
+		return v.AppendNumber(dst)
+	}
 	start := len(dst)
-	dst = v.AppendNumber(dst)
-	if v.kind.IsInteger() || v.flag && v.kind != KindDecimal || !bytes.ContainsAny(dst[start:], "eE") {
+	if dst = v.AppendNumber(dst); !bytes.ContainsAny(dst[start:], "eE") {
 		return dst
 	}
 	return v.Decimal().Append(dst[:start], 'f')

@@ -24,9 +24,9 @@ func toBool(v Value, t *Type) (Value, error) {
 
 func parseBool(s string) (Value, bool) {
 	switch {
-	case len(s) == len("true") && strings.EqualFold(s, "true"):
+	case s == "true", len(s) == len("true") && s[0]|0x20 == 't' && strings.EqualFold(s, "true"):
 		return BoolValue(true), true
-	case len(s) == len("false") && strings.EqualFold(s, "false"):
+	case s == "false", len(s) == len("false") && s[0]|0x20 == 'f' && strings.EqualFold(s, "false"):
 		return BoolValue(false), true
 	}
 	return Value{}, false
@@ -70,6 +70,9 @@ func textToNumber(v Value, t *Type) (Value, error) {
 	if err != nil || number.kind == t.Kind {
 		return number, err
 	}
+	if t.Kind == KindDecimal && n.exponent { // a double would change its scale
+		return spelled(KindDecimal, respell(text)), nil
+	}
 	return convertNumber(number, t)
 }
 
@@ -89,7 +92,7 @@ func convertNumber(v Value, t *Type) (Value, error) {
 	}
 	if n, ok := v.Int64(); ok && t.Kind != KindBigInt {
 		if high := n >> (integerBits[t.Kind] - 1); high == 0 || high == -1 {
-			return Value{kind: t.Kind, n: n}, nil
+			return Value{tag: tag{kind: t.Kind}, n: n}, nil
 		}
 	}
 	whole, fraction, _ := bytes.Cut(v.AppendPlainNumber(nil), []byte("."))
@@ -182,7 +185,7 @@ func (c *Converter) toBytes(v Value, t *Type) (Value, error) {
 	case v.kind == KindUUID:
 		id, err := uuid.ParseBytes(v.Bytes())
 		return BytesValue(c.Arena.Copy(id[:])), err
-	case v.kind.IsText():
+	case v.kind.IsText() && !c.FromJSON:
 		return BytesValue(v.Bytes()), nil
 	case v.kind != KindArray:
 		return Value{}, mismatch(v, t)

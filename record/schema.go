@@ -140,6 +140,13 @@ func (p *Projection) Same(from, to *Schema) bool { return from == to || p.betwee
 
 // Get returns r's value for field i of schema to, unconverted. A default of either schema replaces a null.
 func (p *Projection) Get(r *Record, to *Schema, i int) Value {
+	if r.schema == to && r.values[i].kind != KindNull {
+		return r.values[i]
+	}
+	return p.find(r, to, i)
+}
+
+func (p *Projection) find(r *Record, to *Schema, i int) Value {
 	if r.schema == to {
 		return r.Get(i)
 	}

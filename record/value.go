@@ -19,45 +19,52 @@ import (
 // A number that was read from text keeps that spelling, and is parsed only when something asks for it.
 // A Value refers to the bytes, elements or record that it was made from, and never copies them.
 type Value struct {
-	_     [0]func()      // == would compare addresses; use Equal
-	ptr   unsafe.Pointer // first byte, first element, or *Record
-	n     int64          // length, or the number itself
-	nanos int32          // of a timestamp
+	_   [0]func()      // == would compare addresses; use Equal
+	ptr unsafe.Pointer // first byte, first element, or *Record
+	n   int64          // length, or the number itself
+	tag
+}
+
+// tag is a struct of its own because the compiler keeps in registers only structs of at most four fields.
+type tag struct {
+	nanos int32 // of a timestamp or time
 	kind  Kind
 	flag  bool // a number is spelled; a null is explicit
 }
 
 // Null returns a null that, unlike the zero Value, was present in the source.
-func Null() Value { return Value{flag: true} }
+func Null() Value { return Value{tag: tag{flag: true}} }
 
 // BoolValue returns a boolean.
 func BoolValue(b bool) Value {
 	if b {
-		return Value{kind: KindBool, n: 1}
+		return Value{tag: tag{kind: KindBool}, n: 1}
 	}
-	return Value{kind: KindBool}
+	return Value{tag: tag{kind: KindBool}}
 }
 
 // IntValue returns an int.
-func IntValue(n int32) Value { return Value{kind: KindInt, n: int64(n)} }
+func IntValue(n int32) Value { return Value{tag: tag{kind: KindInt}, n: int64(n)} }
 
 // LongValue returns a long.
-func LongValue(n int64) Value { return Value{kind: KindLong, n: n} }
+func LongValue(n int64) Value { return Value{tag: tag{kind: KindLong}, n: n} }
 
 // FloatValue returns a float.
 func FloatValue(f float32) Value {
-	return Value{kind: KindFloat, n: int64(math.Float64bits(float64(f)))}
+	return Value{tag: tag{kind: KindFloat}, n: int64(math.Float64bits(float64(f)))}
 }
 
 // DoubleValue returns a double.
-func DoubleValue(f float64) Value { return Value{kind: KindDouble, n: int64(math.Float64bits(f))} }
+func DoubleValue(f float64) Value {
+	return Value{tag: tag{kind: KindDouble}, n: int64(math.Float64bits(f))}
+}
 
 // DecimalValue returns a decimal with the digits of d, which must be finite.
 func DecimalValue(d *apd.Decimal) Value { return spelled(KindDecimal, d.Append(nil, 'f')) }
 
 // StringValue returns a string.
 func StringValue(s string) Value {
-	return Value{kind: KindString, ptr: unsafe.Pointer(unsafe.StringData(s)), n: int64(len(s))}
+	return Value{tag: tag{kind: KindString}, ptr: unsafe.Pointer(unsafe.StringData(s)), n: int64(len(s))}
 }
 
 // TextValue returns the string that the UTF-8 in b spells.
@@ -68,19 +75,19 @@ func BytesValue(b []byte) Value { return viewing(KindBytes, b) }
 
 // TimestampValue returns the instant t.
 func TimestampValue(t time.Time) Value {
-	return Value{kind: KindTimestamp, n: t.Unix(), nanos: int32(t.Nanosecond())}
+	return Value{tag: tag{kind: KindTimestamp, nanos: int32(t.Nanosecond())}, n: t.Unix()}
 }
 
 // DateValue returns the day that t shows in its own zone.
 func DateValue(t time.Time) Value {
 	y, m, d := t.Date()
-	return Value{kind: KindDate, n: time.Date(y, m, d, 0, 0, 0, 0, time.UTC).Unix()}
+	return Value{tag: tag{kind: KindDate}, n: time.Date(y, m, d, 0, 0, 0, 0, time.UTC).Unix()}
 }
 
 // TimeValue returns the time of day that t shows in its own zone.
 func TimeValue(t time.Time) Value {
 	h, m, s := t.Clock()
-	return Value{kind: KindTime, n: int64(h*3600 + m*60 + s), nanos: int32(t.Nanosecond())}
+	return Value{tag: tag{kind: KindTime, nanos: int32(t.Nanosecond())}, n: int64(h*3600 + m*60 + s)}
 }
 
 // ArrayValue returns an array of elems.
@@ -90,14 +97,14 @@ func ArrayValue(elems []Value) Value { return holding(KindArray, elems) }
 func MapValue(pairs []Value) Value { return holding(KindMap, pairs) }
 
 // RecordValue returns r as a value.
-func RecordValue(r *Record) Value { return Value{kind: KindRecord, ptr: unsafe.Pointer(r)} }
+func RecordValue(r *Record) Value { return Value{tag: tag{kind: KindRecord}, ptr: unsafe.Pointer(r)} }
 
 func viewing(k Kind, b []byte) Value {
-	return Value{kind: k, ptr: unsafe.Pointer(unsafe.SliceData(b)), n: int64(len(b))}
+	return Value{tag: tag{kind: k}, ptr: unsafe.Pointer(unsafe.SliceData(b)), n: int64(len(b))}
 }
 
 func holding(k Kind, values []Value) Value {
-	return Value{kind: k, ptr: unsafe.Pointer(unsafe.SliceData(values)), n: int64(len(values))}
+	return Value{tag: tag{kind: k}, ptr: unsafe.Pointer(unsafe.SliceData(values)), n: int64(len(values))}
 }
 
 // spelled returns a number kept as text. Invariant: text is a JSON number, has an exponent only if k is

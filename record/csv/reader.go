@@ -67,6 +67,7 @@ func (r *Reader) prepare(open func() *io.SectionReader) error {
 	if scanned && err == nil {
 		r.opts.Separator = r.scanner.dialect.Separator
 		_, err = r.start(open())
+		r.scanner.checked = true
 	}
 	return err
 }

@@ -20,9 +20,14 @@ const bufferSize = 64 << 10
 // cell is the place of a value in its row.
 type cell struct {
 	start, end int
-	quoted     bool
-	escaped    bool // the text still has escapes or doubled quotes
-	null       bool // the text is the dialect's Null
+	traits
+}
+
+// traits are apart so that a cell has few enough fields for the compiler to keep it in registers.
+type traits struct {
+	quoted  bool
+	escaped bool // the text still has escapes or doubled quotes
+	null    bool // the text is the dialect's Null
 }
 
 func (c cell) empty() bool { return c.start == c.end || c.null }
@@ -38,6 +43,7 @@ type scanner struct {
 	pos      int
 	inErr    error // what ended the input: io.EOF or a fault
 	nextLine int
+	checked  bool // an earlier pass has found the content to be UTF-8
 
 	// The current row, valid until the next.
 	row   []byte
@@ -60,6 +66,7 @@ func (s *scanner) open(content *io.SectionReader, d Dialect) error {
 		return err
 	}
 	s.in, s.inErr, s.buf, s.pos, s.nextLine = in, nil, s.buf[:0], 0, 1
+	s.checked = false
 	s.use(d)
 	s.fill()
 	return nil
@@ -108,7 +115,7 @@ func (s *scanner) next() error {
 			return io.EOF
 		case err != nil:
 			return s.at(text, s.cells[len(s.cells)-1].start, err)
-		case !utf8.Valid(text[:n]):
+		case !s.checked && !utf8.Valid(text[:n]):
 			return s.notUTF8(text[:n])
 		}
 		if s.accept(text[:n]) {
@@ -122,8 +129,11 @@ func (s *scanner) accept(text []byte) bool {
 	s.row, s.line = text, s.nextLine
 	s.pos += len(text)
 	s.nextLine += max(1, bytes.Count(text, []byte("\n")))
+	hasNull := s.dialect.Null != ""
 	for i := range s.cells {
-		s.finish(&s.cells[i])
+		if c := &s.cells[i]; hasNull || c.escaped || c.start < c.end && min(text[c.start], text[c.end-1]) <= ' ' {
+			s.finish(c)
+		}
 	}
 	return len(s.cells) > 0
 }

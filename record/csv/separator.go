@@ -3,6 +3,7 @@ package csv
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"slices"
 	"unicode/utf8"
 
@@ -112,7 +113,8 @@ func tableBelowTitle(widths []int) bool {
 
 func allEqual(widths []int) bool { return slices.Min(widths) == slices.Max(widths) }
 
-// sample returns the number of values in each of the first rows under a separator, or nil if it breaks their quoting.
+// sample returns the number of values in each of the first rows under a separator. Broken quoting ends the
+// list: with nothing in the first row, and later with a width that no row has.
 // Empty values at the end of a row count only as far as the first row goes.
 func (s *scanner) sample(separator string) (widths []int) {
 	d := s.dialect
@@ -124,10 +126,11 @@ func (s *scanner) sample(separator string) (widths []int) {
 	s.use(d)
 	for text := s.buf[s.pos:]; len(text) > 0 && len(widths) < sampleRows; {
 		n, err := s.split(text)
-		if cut := n == len(text) && s.inErr == nil; cut && len(widths) > 0 || err != nil && len(widths) > 1 {
-			break
-		} else if err != nil && !cut {
-			return nil
+		switch cut := n == len(text) && s.inErr == nil; {
+		case cut && len(widths) > 0, err != nil && !cut && len(widths) == 0:
+			return widths
+		case err != nil && !cut:
+			return append(widths, math.MaxInt)
 		}
 		width := len(s.cells)
 		for len(widths) > 0 && width > widths[0] && s.cells[width-1].empty() {

@@ -2,8 +2,10 @@ package csv
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 
 	"millrace/record"
 )
@@ -30,6 +32,7 @@ func (s *scanner) split(text []byte) (int, error) {
 		return n, nil
 	}
 	for i := 0; ; i += len(d.Separator) {
+		i = s.plainCells(text, i)
 		s.cells = append(s.cells, cell{start: i})
 		c := &s.cells[len(s.cells)-1]
 		var err error
@@ -52,6 +55,42 @@ func (s *scanner) split(text []byte) (int, error) {
 	}
 }
 
+// plainCells is the hot loop: from i on, it takes the cells that are ordinary bytes up to a separator.
+// It returns the start of the first that is not.
+func (s *scanner) plainCells(text []byte, start int) int {
+	d := &s.dialect
+	if len(d.Separator) != 1 || s.escape != "" || d.LineEnd != "" {
+		return start
+	}
+	separator, quote, cells := d.Separator[0], byte(' '), s.cells
+	if d.Quote != "" {
+		quote = d.Quote[0]
+	}
+	for start < len(text) && text[start] != quote && text[start] != ' ' && len(cells) < record.MaxFields {
+		end := indexStop(text, start, separator)
+		if end < 0 || text[end] != separator {
+			break
+		}
+		cells, start = append(cells, cell{start: start, end: end}), end+1
+	}
+	s.cells = cells
+	return start
+}
+
+// indexStop returns the first position from i on of the separator or of a byte up to CR. It tests eight bytes
+// at a time, and gives up with -1 when fewer are left.
+func indexStop(text []byte, i int, separator byte) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(text); i += 8 {
+		word := binary.LittleEndian.Uint64(text[i:])
+		diff := word ^ (ones * uint64(separator))
+		if found := ((diff-ones)&^diff | (word-ones*('\r'+1))&^word) & highs; found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+	return -1
+}
+
 // lineEnd returns the length of the line break that text starts with, or 0.
 func (s *scanner) lineEnd(text []byte) int {
 	switch {
@@ -71,6 +110,9 @@ func (s *scanner) endsCell(text []byte) bool {
 
 // unquoted extends c from i to the next separator or line break, and returns that position.
 func (s *scanner) unquoted(text []byte, i int, c *cell) (int, error) {
+	if s.escape == "" && s.dialect.LineEnd == "" {
+		i = max(i, indexStop(text, i, s.dialect.Separator[0]))
+	}
 	for ; ; i++ {
 		if i = s.plain.skip(text, i); s.endsCell(text[i:]) {
 			c.end = i

@@ -41,6 +41,7 @@ type Writer struct {
 	converter  record.Converter
 	projection record.Projection
 	scratch    []byte
+	keys       [][]byte // the names of the schema's fields, quoted; nil until there are enough rows to pay for it
 }
 
 // NewWriter returns a writer that converts what it is given to schema.
@@ -62,7 +63,9 @@ func (w *Writer) Write(rows []record.Record) error {
 		} else if w.rows > 0 {
 			w.put('\n')
 		}
-		w.rows++
+		if w.rows++; w.rows == rowsBeforeKeys {
+			w.quoteKeys()
+		}
 		if w.arena.Size() > 0 {
 			w.arena.Reset()
 		}
@@ -74,6 +77,14 @@ func (w *Writer) Write(rows []record.Record) error {
 		}
 	}
 	return nil
+}
+
+const rowsBeforeKeys = 8
+
+func (w *Writer) quoteKeys() {
+	for _, f := range w.schema.Fields() {
+		w.keys = append(w.keys, w.appendName(nil, []byte(f.Name)))
+	}
 }
 
 // Close ends the array and flushes. It does not close the io.Writer.
@@ -102,7 +113,11 @@ func (w *Writer) record(r *record.Record, schema *record.Schema) error {
 		if v.IsNull() && (w.opts.Nulls == OmitNulls || w.opts.Nulls == OmitMissing && v.IsMissing()) {
 			continue
 		}
-		w.key(n, record.StringValue(fields[i].Name).Bytes())
+		if w.beforeMember(n); schema == w.schema && w.keys != nil {
+			w.out.Buf = append(w.out.Buf, w.keys[i]...)
+		} else {
+			w.out.Buf = w.appendName(w.out.Buf, record.StringValue(fields[i].Name).Bytes())
+		}
 		if err := w.value(v, fields[i].Type); err != nil {
 			return record.InField(fields[i].Name, err)
 		}
@@ -141,6 +156,8 @@ func (w *Writer) value(v record.Value, t *record.Type) error {
 			return fmt.Errorf(`JSON has no number %v. "Allow Scientific Notation" writes it as a string`, v)
 		}
 		w.out.Buf = v.AppendPlainNumber(w.out.Buf)
+	case k == record.KindBool:
+		w.out.Buf = strconv.AppendBool(w.out.Buf, v.Bool())
 	case k.IsTemporal():
 		w.temporal(v)
 	case k == record.KindRecord:
@@ -171,7 +188,7 @@ func (w *Writer) fit(v record.Value, t *record.Type) (record.Value, *record.Type
 		return v, t, nil
 	}
 	v, err := w.converter.Convert(v, t)
-	return v, t, err
+	return v, t.Member(v.Kind()), err
 }
 
 // temporal writes milliseconds since 1970 if there is no format or, as NiFi does, the format gives only digits.
@@ -218,7 +235,8 @@ func (w *Writer) bytes(data []byte) {
 func (w *Writer) pairs(pairs []record.Value, t *record.Type) error {
 	w.beginObject()
 	for i := 0; i < len(pairs); i += 2 {
-		w.key(i, pairs[i].Bytes())
+		w.beforeMember(i)
+		w.out.Buf = w.appendName(w.out.Buf, pairs[i].Bytes())
 		if err := w.value(pairs[i+1], t); err != nil {
 			return record.InField(pairs[i].String(), err)
 		}
@@ -250,16 +268,20 @@ func (w *Writer) beginObject() {
 	w.indent++
 }
 
-func (w *Writer) key(i int, name []byte) {
+func (w *Writer) beforeMember(i int) {
 	if i > 0 {
 		w.put(',')
 	}
-	if !w.opts.Pretty {
-		w.out.Buf = append(jsonstring.AppendBMP(w.out.Buf, name), ':')
-		return
+	if w.opts.Pretty {
+		w.newline()
 	}
-	w.newline()
-	w.out.Buf = append(jsonstring.AppendBMP(w.out.Buf, name), " : "...)
+}
+
+func (w *Writer) appendName(dst, name []byte) []byte {
+	if dst = jsonstring.AppendBMP(dst, name); w.opts.Pretty {
+		return append(dst, " : "...)
+	}
+	return append(dst, ':')
 }
 
 func (w *Writer) endObject(members int) {

@@ -33,11 +33,9 @@ func AppendBMP(dst, text []byte) []byte { return bmp.quote(dst, text) }
 func (e *escapes) quote(dst, text []byte) []byte {
 	dst = append(dst, '"')
 	start := 0
-	for i, c := range text {
+	for i := e.skip(text, 0); i < len(text); i = e.skip(text, start) {
+		c := text[i]
 		letter := e[c]
-		if letter == 0 {
-			continue
-		}
 		dst, start = append(dst, text[start:i]...), i+1
 		switch letter {
 		case 'u':
@@ -51,6 +49,14 @@ func (e *escapes) quote(dst, text []byte) []byte {
 		}
 	}
 	return append(append(dst, text[start:]...), '"')
+}
+
+// skip returns the first position from i on that needs an escape, or len(text).
+func (e *escapes) skip(text []byte, i int) int {
+	for i < len(text) && e[text[i]] == 0 {
+		i++
+	}
+	return i
 }
 
 func appendUnit(dst []byte, u rune) []byte {
