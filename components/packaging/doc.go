@@ -1,0 +1,2 @@
+// Package packaging holds the processors that recognize, pack and unpack containers of files.
+package packaging
