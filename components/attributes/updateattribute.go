@@ -108,10 +108,12 @@ type updater struct {
 	success  *proc.Rel
 }
 
-// An update is one task's scratch space, and what an expression sees when state is stored.
+// An update is one task's scratch space, and what an expression sees: the FlowFile and the state.
 type update struct {
 	*proc.File
-	state proc.State
+	state       proc.State
+	stateful    bool
+	missedState bool // an expression asked for state, and none is stored
 
 	matched []*rule
 	merged  actions
@@ -121,20 +123,26 @@ type update struct {
 type result struct{ name, value string }
 
 // StateValue implements el.State.
-func (w *update) StateValue(key string) (string, bool) { return w.state.Get(key) }
-
-func (u *updater) scope(w *update, f *proc.File) el.Scope {
-	if !u.stateful {
-		return f
+func (w *update) StateValue(key string) (string, bool) {
+	if w.missedState = !w.stateful; w.missedState {
+		return "", false
 	}
+	return w.state.Get(key)
+}
+
+func (w *update) scope(f *proc.File) el.Scope {
 	w.File = f
 	return w
 }
 
 func (u *updater) run(c *proc.Ctx, w *update, f *proc.File) error {
-	w.results = w.results[:0]
+	w.results, w.stateful, w.missedState = w.results[:0], u.stateful, false
 	if !u.stateful {
-		return u.applyRules(w, f)
+		err := u.applyRules(w, f)
+		if w.missedState {
+			return errors.New(`An expression calls getStateValue, but no state is stored. Set "Store State" to "Store state locally"`)
+		}
+		return err
 	}
 	w.state = c.State()
 	u.initialize(w.state, u.basic)
@@ -163,7 +171,7 @@ func (u *updater) initialize(state proc.State, a actions) {
 func (u *updater) applyRules(w *update, f *proc.File) error {
 	w.matched = w.matched[:0]
 	for i := range u.rules {
-		ok, err := u.rules[i].holds(u.scope(w, f))
+		ok, err := u.rules[i].holds(w.scope(f))
 		if err != nil {
 			return err
 		}
@@ -202,7 +210,7 @@ func (u *updater) apply(w *update, f *proc.File, a actions) error {
 	if err != nil {
 		return err
 	}
-	scope, from := u.scope(w, f), len(w.results)
+	scope, from := w.scope(f), len(w.results)
 	for _, set := range a.sets {
 		if !u.stateful && slices.Contains(doomed, set.name) {
 			continue
