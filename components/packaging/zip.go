@@ -107,7 +107,9 @@ func (u *unpacking) fillFromZip(f *proc.File, e *zipfile.Entry, content io.Reade
 		return f.WriteFrom(content)
 	}
 	// The bytes are shared with the archive, and read only for their checksum.
+	if _, err := io.Copy(io.Discard, content); err != nil {
+		return err
+	}
 	f.SetContent(u.archive.Content().Slice(e.Offset, e.Size))
-	_, err := io.Copy(io.Discard, content)
-	return err
+	return nil
 }

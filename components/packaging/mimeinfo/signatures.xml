@@ -54,6 +54,7 @@
     <magic><match value="&lt;svg"><match value="http://www.w3.org/2000/svg" offset="5:256"/></match></magic>
     <root-XML localName="svg" namespaceURI="http://www.w3.org/2000/svg"/>
   </mime-type>
+  <mime-type type="application/x-plist"><root-XML localName="plist"/></mime-type>
   <mime-type type="application/rss+xml"><root-XML localName="rss"/></mime-type>
   <mime-type type="application/atom+xml"><root-XML localName="feed" namespaceURI="http://www.w3.org/2005/Atom"/></mime-type>
   <mime-type type="application/rdf+xml"><root-XML localName="RDF" namespaceURI="http://www.w3.org/1999/02/22-rdf-syntax-ns#"/></mime-type>
@@ -73,6 +74,12 @@
   <mime-type type="text/x-perl">
     <magic priority="55"><match value="#!"><match type="regex" value="#!(/usr(/local)?)?/bin/perl"/></match></magic>
   </mime-type>
+  <mime-type type="application/x-bat"><magic><match value="@echo off" type="stringignorecase"/></magic></mime-type>
+  <mime-type type="application/x-x509-cert"><magic><match value="-----BEGIN CERTIFICATE-----"/></magic></mime-type>
+  <mime-type type="application/x-x509-key">
+    <magic><match value="-----BEGIN "><match value=" KEY-----" offset="11:32"/></match></magic>
+  </mime-type>
+  <mime-type type="image/x-portable-pixmap"><magic><match value="P6\n"/></magic></mime-type>
   <mime-type type="text/x-php"><magic><match value="&lt;?php"/></magic></mime-type>
   <mime-type type="text/x-vcard"><magic><match value="BEGIN:VCARD"/></magic></mime-type>
   <mime-type type="text/calendar"><magic><match value="BEGIN:VCALENDAR"><match value="\nVERSION:2.0" offset="15:360"/></match></magic></mime-type>
