@@ -247,13 +247,14 @@ func shift(sign int64) func(*call) evalFunc {
 }
 
 func isValidDate(c *call) evalFunc {
+	const leapYear = 2000 // so that 29 February is valid in a pattern without a year
 	layout, zone := prepare(c, 1, true, lenientLayout), prepare(c, 2, c.args[1].literal, javatime.Zone)
 	return c.onText(boolean(false), func(e env, s string) value {
 		l, z := layout(e), zone(e)
 		if l == nil || l.err != nil || z != nil && z.err != nil {
 			return boolean(false)
 		}
-		p, ok := l.value.TryParse(trim(s))
+		p, ok := l.value.DefaultYear(leapYear).TryParse(trim(s))
 		if !ok || p.Clamped || z == nil || !p.HasDate || !p.HasTime {
 			return boolean(ok && !p.Clamped)
 		}

@@ -22,7 +22,7 @@ type Scope interface {
 // Clock is an optional interface of a Scope that supplies the time of now().
 type Clock interface{ Now() time.Time }
 
-// State is an optional interface of a Scope that serves getStateValue.
+// State is an optional interface of a Scope that serves getStateValue, which is an error without it.
 type State interface {
 	StateValue(key string) (string, bool)
 }

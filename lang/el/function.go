@@ -39,7 +39,7 @@ func init() {
 	}{
 		{"Logic", logicFunctions}, {"Text", textFunctions}, {"Searching and replacing", searchFunctions},
 		{"Delimited text", listFunctions}, {"Encoding", encodingFunctions}, {"Numbers", numberFunctions},
-		{"Dates", dateFunctions}, {"JSON", jsonFunctions}, {"Several values", seriesFunctions}, {"Sources", sourceFunctions()},
+		{"Dates", dateFunctions}, {"JSON", jsonFunctions}, {"Several values", seriesFunctions}, {"Sources", sourceFunctions},
 	} {
 		for _, f := range family.list {
 			f.Family = family.name

@@ -69,12 +69,7 @@ func trim(s string) string {
 	return s
 }
 
-// isBlank is Java's isBlank, for which no-break spaces are not blank.
-func isBlank(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool {
-		return (!unicode.IsSpace(r) && (r < 0x1C || r > 0x1F)) || r == 0x85 || r == 0xA0 || r == 0x2007 || r == 0x202F
-	})
-}
+func isBlank(s string) bool { return trim(s) == "" }
 
 func toUpper(s string) string {
 	if isASCII(s) {

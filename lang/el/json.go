@@ -66,6 +66,9 @@ func edited(doc *jsonpath.Value, err error) (*jsonpath.Value, error) {
 	if errors.Is(err, jsonpath.ErrNotFound) {
 		err = nil
 	}
+	if !doc.IsContainer() {
+		doc = jsonpath.NewString(string(doc.AppendJSON(nil))) // still JSON, where a selected string loses its quotes
+	}
 	return doc, err
 }
 

@@ -70,7 +70,7 @@ func (l *lexer) next() token {
 		if size = strings.IndexByte(rest, '}') + 1; size <= len("#{}") {
 			t.fail("expected a parameter's name and } after #{")
 		}
-		t.kind, t.text = tokenParam, unquoteName(strings.Trim(rest[2:size-1], spaces))
+		t.kind, t.text = tokenParam, unquoteName(rest[2:size-1])
 	case rest[0] == '\'' || rest[0] == '"':
 		if size = closingQuote(rest, 0) + 1; size == 0 {
 			t.fail("the quote is never closed")

@@ -13,23 +13,21 @@ import (
 	"github.com/google/uuid"
 )
 
-func sourceFunctions() []Function {
-	return []Function{
-		define("literal(value)", Text, "The value as text, to use as a subject. Null becomes the word null.", func(c *call) evalFunc {
-			arg := c.args[0].eval
-			return func(e env) value { return spellNull(arg(e)) }
-		}),
-		define("UUID()", Text, "A random UUID.", generate(func() value { return text(uuid.NewString()) })),
-		define("nextInt()", Whole, "A counter that the whole process shares, from 0.", generate(func() value { return whole(sequence.Add(1) - 1) })),
-		define("random()", Whole, "A random whole number that is not negative.", generate(func() value { return whole(rand.Int64()) })),
-		define("math(method)", Number, "With 'random', a random decimal from 0 up to 1.", mathWithoutSubject),
-		define("hostname(qualified?)", Text, "This machine's name; with true, its fully qualified name.", hostname),
-		define("ip()", Text, "The address that this machine's name resolves to.", generate(func() value { return text(thisHost().address) })),
-		define("thread()", Text, "Always 'millrace', since tasks are not tied to threads.", generate(func() value { return text("millrace") })),
-		define("getStateValue(key)", Text, "A value from the state of a processor that keeps one, such as UpdateAttribute.", getStateValue),
-		define("getUri(scheme, userInfo, host, port, path, query, fragment)", Text, "Builds a URI, escaping each part. Null, or -1 for the port, leaves a part out.", getURI),
-		define(":evaluateELString()", Text, "Evaluates the expressions in the subject. They cannot read parameters.", evaluateELString),
-	}
+var sourceFunctions = []Function{
+	define("literal(value)", Text, "The value as text, to use as a subject. Null becomes the word null.", func(c *call) evalFunc {
+		arg := c.args[0].eval
+		return func(e env) value { return spellNull(arg(e)) }
+	}),
+	define("UUID()", Text, "A random UUID.", generate(func() value { return text(uuid.NewString()) })),
+	define("nextInt()", Whole, "A counter that the whole process shares, from 0.", generate(func() value { return whole(sequence.Add(1) - 1) })),
+	define("random()", Whole, "A random whole number that is not negative.", generate(func() value { return whole(rand.Int64()) })),
+	define("math(method)", Number, "With 'random', a random decimal from 0 up to 1.", mathWithoutSubject),
+	define("hostname(qualified?)", Text, "This machine's name; with true, its fully qualified name.", hostname),
+	define("ip()", Text, "The address that this machine's name resolves to.", generate(func() value { return text(thisHost().address) })),
+	define("thread()", Text, "Always 'millrace', since tasks are not tied to threads.", generate(func() value { return text("millrace") })),
+	define("getStateValue(key)", Text, "A value from the state of a processor that keeps one, such as UpdateAttribute.", getStateValue),
+	define("getUri(scheme, userInfo, host, port, path, query, fragment)", Text, "Builds a URI, escaping each part. Null, or -1 for the port, leaves a part out.", getURI),
+	define(":evaluateELString()", Text, "Evaluates the expressions in the subject. They cannot read parameters.", evaluateELString),
 }
 
 func spellNull(v value) value {
@@ -82,14 +80,13 @@ func hostname(c *call) evalFunc {
 }
 
 func getStateValue(c *call) evalFunc {
-	key := c.text(0)
-	return func(e env) value {
+	return c.onText(null, func(e env, key string) value {
 		state, ok := e.scope.(State)
-		if k := key(e); ok && k != null {
-			return textOrNull(state.StateValue(k.s))
+		if !ok {
+			c.fail("this component keeps no state that an expression can read")
 		}
-		return null
-	}
+		return textOrNull(state.StateValue(key))
+	})
 }
 
 // nesting counts the work of one evaluateELString and those that it leads to, since data decides how many there are.
@@ -100,8 +97,10 @@ const (
 	maxNestedTotal = 10_000
 )
 
+// compileNested is shared, since a cache for each call would keep templates that keep caches of their own.
+var compileNested = cached(func(s string) (*Template, error) { return Compile(s, nil) })
+
 func evaluateELString(c *call) evalFunc {
-	compile := cached(func(s string) (*Template, error) { return Compile(s, nil) })
 	return c.onText(null, func(e env, s string) value {
 		if !strings.Contains(s, "${") {
 			return text(s)
@@ -113,7 +112,7 @@ func evaluateELString(c *call) evalFunc {
 		if e.nested.depth++; e.nested.depth > maxNestedDepth || e.nested.total > maxNestedTotal {
 			c.fail("the texts evaluate each other more than %d deep or %d times", maxNestedDepth, maxNestedTotal)
 		}
-		v, err := attempt(compile(s).need(c, 0).whole.eval, e)
+		v, err := attempt(compileNested(s).need(c, 0).whole.eval, e)
 		c.check(err)
 		e.nested.depth--
 		return text(v.String())

@@ -53,8 +53,12 @@ func (a wide) exp() wide {
 	return wide{math.Ldexp(sum.hi, int(k)), math.Ldexp(sum.lo, int(k))}
 }
 
-// log improves Go's answer by a step of Newton's method.
+// log improves Go's answer by a step of Newton's method. It needs a finite x above zero.
 func log(x float64) wide {
+	if !ordinary(x) {
+		fraction, power := math.Frexp(x)
+		return log(fraction).add(ln2.mul(w(float64(power))))
+	}
 	y := w(math.Log(x))
 	return y.add(y.neg().exp().mul(w(x)).sub(w(1)))
 }
@@ -95,8 +99,8 @@ const belowOne = 1 - 1e-9
 // Functions holds the elementary functions of java.lang.Math that take one double, by name.
 var Functions = map[string]func(float64) float64{
 	"exp":   refined(math.Exp, 700, func(x, _ float64) wide { return w(x).exp() }),
-	"log":   refined(math.Log, math.MaxFloat64, func(x, _ float64) wide { return log(x) }),
-	"log10": refined(math.Log10, math.MaxFloat64, func(x, _ float64) wide { return log(x).div(ln10) }),
+	"log":   logarithm(w(1)),
+	"log10": logarithm(ln10),
 	"sin":   refined(math.Sin, 1e15, func(x, _ float64) wide { sin, _ := sinCos(x); return sin }),
 	"cos":   refined(math.Cos, 1e15, func(x, _ float64) wide { _, cos := sinCos(x); return cos }),
 	"tan":   refined(math.Tan, 1e15, func(x, _ float64) wide { sin, cos := sinCos(x); return sin.div(cos) }),
@@ -109,19 +113,48 @@ var Functions = map[string]func(float64) float64{
 		return w(y).add(cos.sub(w(x)).div(sin))
 	}),
 	"atan": func(x float64) float64 { return Atan2(x, 1) },
-	"sinh": refined(math.Sinh, 600, func(x, y float64) wide { sinh, _ := sinhCosh(x, y); return sinh }),
-	"cosh": refined(math.Cosh, 600, func(x, y float64) wide { _, cosh := sinhCosh(x, y); return cosh }),
-	"tanh": refined(math.Tanh, 600, func(x, y float64) wide { sinh, cosh := sinhCosh(x, y); return sinh.div(cosh) }),
-	"sqrt": math.Sqrt, "cbrt": math.Cbrt, "expm1": math.Expm1, "log1p": math.Log1p,
+	"cbrt": refined(math.Cbrt, math.MaxFloat64, func(x, y float64) wide {
+		return w(y).sub(w(y).mul(w(y)).mul(w(y)).sub(w(x)).div(w(3 * y * y)))
+	}),
+	"sinh": refined(math.Sinh, 22, sinh),
+	"cosh": refined(math.Cosh, 22, cosh),
+	"tanh": refined(math.Tanh, 22, func(x, y float64) wide {
+		if math.Abs(x) < 1e-9 {
+			return w(y)
+		}
+		t := w(2 * x).exp()
+		return t.sub(w(1)).div(t.add(w(1)))
+	}),
+	"sqrt": math.Sqrt, "expm1": math.Expm1, "log1p": math.Log1p,
 }
 
-// sinhCosh falls back on rough for a sine so small that the subtraction would cancel.
-func sinhCosh(x, rough float64) (sinh, cosh wide) {
-	up, down := w(x).exp(), w(-x).exp()
-	if sinh = up.sub(down).mul(w(0.5)); math.Abs(x) < 1e-9 {
-		sinh = w(rough)
+// Java does not round sinh and cosh closely, so these take its route through the exponential.
+
+func sinh(x, _ float64) wide {
+	t := math.Expm1(math.Abs(x))
+	if math.Abs(x) < 1 {
+		return w(math.Copysign(0.5, x) * (2*t - t*t/(t+1)))
 	}
-	return sinh, up.add(down).mul(w(0.5))
+	return w(math.Copysign(0.5, x) * (t + t/(t+1)))
+}
+
+func cosh(x, _ float64) wide {
+	if x = math.Abs(x); x < math.Ln2/2 {
+		t := math.Expm1(x)
+		return w(1 + t*t/(2*(1+t)))
+	}
+	t := math.Exp(x)
+	return w(0.5*t + 0.5/t)
+}
+
+// logarithm also serves the least doubles, for which Go's Log is far off on some processors.
+func logarithm(base wide) func(float64) float64 {
+	return func(x float64) float64 {
+		if !(x > 0) || math.IsInf(x, 1) {
+			return math.Log(x)
+		}
+		return log(x).div(base).hi
+	}
 }
 
 // Pow is Math.pow.

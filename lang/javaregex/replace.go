@@ -97,28 +97,33 @@ func (r *Replacement) Apply(s string, count, maxBytes int) (string, error) {
 	if count == 0 {
 		return s, nil
 	}
-	var out []byte
-	rest, tooLong := 0, false
+	// One variable for all that the callback changes costs one allocation.
+	w := struct {
+		out         []byte
+		done, left  int
+		hit, tooBig bool
+	}{left: count}
 	err := r.re.Each(s, func(m Match) bool {
-		if tooLong = len(out)+m[0]-rest+r.size(m) > maxBytes; tooLong {
+		size := len(w.out) + m[0] - w.done + r.size(m)
+		if w.tooBig = size > maxBytes; w.tooBig {
 			return false
 		}
-		if out == nil {
-			out = make([]byte, 0, len(s)+16)
+		if !w.hit {
+			w.out, w.hit = make([]byte, 0, size+len(s)-m[1]+32), true
 		}
-		out, rest = r.Append(append(out, s[rest:m[0]]...), s, m), m[1]
-		count--
-		return count != 0
+		w.out, w.done = r.Append(append(w.out, s[w.done:m[0]]...), s, m), m[1]
+		w.left--
+		return w.left != 0
 	})
 	switch {
 	case err != nil:
 		return "", err
-	case tooLong || out != nil && len(out)+len(s)-rest > maxBytes:
+	case w.tooBig || w.hit && len(w.out)+len(s)-w.done > maxBytes:
 		return "", ErrTooLong
-	case out == nil:
+	case !w.hit:
 		return s, nil
 	}
-	return string(out) + s[rest:], nil
+	return string(append(w.out, s[w.done:]...)), nil
 }
 
 // ReplaceAll is Java's replaceAll.

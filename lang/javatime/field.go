@@ -178,9 +178,9 @@ func periodAt(minutes int) int {
 		return 0
 	case minutes == 12*60:
 		return 1
-	case h < 6 || h >= 21:
+	case h >= 21:
 		return 5
 	default:
-		return h/6 + 1
+		return max(h/6, 1) + 1
 	}
 }

@@ -2,6 +2,7 @@ package javatime
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -30,7 +31,7 @@ func FormatInstant(t time.Time) string {
 // ParseInstant reads an ISO 8601 time with an offset, or an RFC 1123 time.
 func ParseInstant(text string) (time.Time, error) {
 	for i, l := range instantLayouts {
-		p, ok := l.TryParse(text)
+		p, ok := l.TryParse(strings.Replace(text, "T23:59:60", "T23:59:59", 1)) // a leap second
 		if ok && (i == 0 && !p.Clamped && hasISOWidths(text) || i == 1 && text[len(text)-1] != ' ') {
 			return p.In(time.UTC), nil
 		}

@@ -14,6 +14,7 @@ type Layout struct {
 	pattern string
 	items   []item
 	lenient bool
+	year    int // of a text that names none
 }
 
 type itemKind uint8
@@ -65,7 +66,7 @@ func Compile(pattern string) (*Layout, error) {
 	if err != nil {
 		return nil, fmt.Errorf("date pattern %q, column %d: %w", pattern, utf8.RuneCountInString(pattern[:c.start])+1, err)
 	}
-	return &Layout{pattern: pattern, items: items}, nil
+	return &Layout{pattern: pattern, items: items, year: 1970}, nil
 }
 
 // MustCompile is Compile for a pattern that is known to be valid.
@@ -78,7 +79,18 @@ func MustCompile(pattern string) *Layout {
 }
 
 // Lenient returns a layout that also reads numbers of other widths, and names in any length and letter case.
-func (l *Layout) Lenient() *Layout { return &Layout{pattern: l.pattern, items: l.items, lenient: true} }
+func (l *Layout) Lenient() *Layout {
+	changed := *l
+	changed.lenient = true
+	return &changed
+}
+
+// DefaultYear returns a layout that puts a text without a year in the given one, not in 1970.
+func (l *Layout) DefaultYear(year int) *Layout {
+	changed := *l
+	changed.year = year
+	return &changed
+}
 
 // String returns the pattern.
 func (l *Layout) String() string { return l.pattern }

@@ -2,6 +2,7 @@ package javatime
 
 import (
 	"fmt"
+	"math/bits"
 	"time"
 	"unicode/utf8"
 )
@@ -116,7 +117,7 @@ func (l *Layout) parse(text string) (Parsed, fault) {
 	if s.pos < len(text) {
 		return Parsed{}, fault{cause: leftOver, pos: s.pos}
 	}
-	return s.resolve()
+	return s.resolve(l.year)
 }
 
 func (r *reading) or(f field, fallback int) int {
@@ -127,10 +128,11 @@ func (r *reading) or(f field, fallback int) int {
 }
 
 // resolve combines the fields as Java's "smart" resolver does, and then holds each against the result.
-func (r *reading) resolve() (Parsed, fault) {
-	for f, info := range &fieldInfo {
-		if v := r.values[f]; r.has(field(f)) && (v < info.min || v > info.max) {
-			return Parsed{}, fault{cause: outOfRange, field: field(f), value: v}
+func (r *reading) resolve(defaultYear int) (Parsed, fault) {
+	for left := r.seen; left != 0; left &= left - 1 {
+		f := field(bits.TrailingZeros32(left))
+		if v := r.values[f]; v < fieldInfo[f].min || v > fieldInfo[f].max {
+			return Parsed{}, fault{cause: outOfRange, field: f, value: v}
 		}
 	}
 	if r.has(weekYear) && !r.has(weekOfYear) && !r.has(year) && !r.has(yearOfEra) {
@@ -140,9 +142,14 @@ func (r *reading) resolve() (Parsed, fault) {
 	if r.has(offsetSeconds) {
 		p.Zone = fixedZone("", r.or(offsetSeconds, 0))
 	}
-	date, clock := r.date(&p), r.clock(&p)
+	date, clock := r.date(&p, defaultYear), r.clock(&p)
 	if clock > 24*time.Hour {
 		return Parsed{}, fault{cause: outOfRange, field: hour, value: 24}
+	}
+	p.Wall = date.Add(clock)
+	const independent = 1<<yearOfEra | 1<<month | 1<<day | 1<<hour | 1<<minute | 1<<second | 1<<nano | 1<<offsetSeconds
+	if r.seen&^independent == 0 && (p.HasDate || !r.has(day)) {
+		return p, fault{}
 	}
 	c := civilOf(date.Add(clock % (24 * time.Hour)))
 	for f := range offsetSeconds {
@@ -150,7 +157,6 @@ func (r *reading) resolve() (Parsed, fault) {
 			return Parsed{}, fault{cause: conflict, field: f}
 		}
 	}
-	p.Wall = date.Add(clock)
 	return p, fault{}
 }
 
@@ -178,8 +184,8 @@ func (r *reading) inWeek(first time.Time, week field) time.Time {
 	return first.AddDate(0, 0, (r.or(week, 1)-1)*7+r.or(weekday, 1)-1-int(first.Weekday()))
 }
 
-func (r *reading) date(p *Parsed) time.Time {
-	y := r.or(yearOfEra, 1970)
+func (r *reading) date(p *Parsed, defaultYear int) time.Time {
+	y := r.or(yearOfEra, defaultYear)
 	if r.or(era, 1) == 0 {
 		y = 1 - y
 	}
@@ -193,7 +199,7 @@ func (r *reading) date(p *Parsed) time.Time {
 	case r.has(day) && (r.has(month) || !r.has(dayOfYear)):
 		p.HasDate = hasYear && r.has(month)
 		date := midnight(y, m, r.or(day, 1))
-		// Without a year, 29 February cannot be told from a mistake, so it is refused rather than moved.
+		// Without a year, a day past the end of its month may be a true 29 February, so it is refused rather than moved.
 		if r.values[day] > 28 && hasYear && int(date.Month()) != m {
 			p.Clamped = true
 			return midnight(y, m+1, 0)

@@ -68,14 +68,39 @@ func (p *Path) Get(doc *Value) (*Value, error) {
 	return (&document{root: doc}).get(p, doc, false)
 }
 
-// maxVisits bounds a path such as $..*..*..*, whose work grows faster than the document.
-const maxVisits = 1 << 26
+// These bound a path such as $..*..*..*, whose work grows faster than the document.
+const (
+	freeVisits     = 1 << 20
+	visitsPerValue = 100
+)
 
 // document is the state of one evaluation, shared by the paths inside filters and arguments.
 type document struct {
 	root   *Value
 	visits int
+	budget int              // worked out once the free visits are spent
 	known  map[*Path]*Value // what the $ paths of filters select
+}
+
+func (d *document) visit() error {
+	if d.visits++; d.visits <= freeVisits {
+		return nil
+	}
+	if d.budget == 0 {
+		d.budget = freeVisits + visitsPerValue*d.root.count()
+	}
+	if d.visits > d.budget {
+		return fmt.Errorf("%w: the limit for this document is %d", ErrTooCostly, d.budget)
+	}
+	return nil
+}
+
+func (v *Value) count() int {
+	n := 1
+	for _, item := range v.items {
+		n += item.count()
+	}
+	return n
 }
 
 // place is where a value sits. The root has no parent.
@@ -125,8 +150,8 @@ func (w *walker) misfit(i int, err error) error {
 
 // walk applies the steps from i on to the value at a place.
 func (w *walker) walk(i int, at place) error {
-	if w.visits++; w.visits > maxVisits {
-		return fmt.Errorf("%w: the limit is %d", ErrTooCostly, maxVisits)
+	if err := w.visit(); err != nil {
+		return err
 	}
 	if i == len(w.path.steps) {
 		w.found = append(w.found, at)
@@ -253,7 +278,10 @@ func (w *walker) scan(i int, at place) (err error) {
 	case s.kind == filter:
 		fits, err = s.filter(w.document, v)
 	}
-	if w.visits++; fits && err == nil {
+	if err == nil {
+		err = w.visit()
+	}
+	if fits && err == nil {
 		err = w.walk(i, at)
 	}
 	for index := 0; index < len(v.items) && err == nil; index++ {

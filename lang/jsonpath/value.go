@@ -1,6 +1,7 @@
 package jsonpath
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -218,14 +219,19 @@ func Read(r io.Reader, maxString int) (*Value, error) {
 	d := decoder{maxString: maxString}
 	d.Reset(r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	v, err := d.value()
+	if err == nil && v.kind <= Number {
+		err = d.checkWordEnds(r)
+	}
 	var syntax *jsontext.SyntacticError
 	switch {
 	case errors.As(err, &syntax):
 		return nil, fmt.Errorf("malformed JSON at byte %d: %w", syntax.ByteOffset+1, syntax.Err)
 	case errors.Is(err, io.EOF):
 		return nil, errors.New("the JSON document is empty")
+	case err != nil:
+		return nil, err
 	}
-	return v, err
+	return v, nil
 }
 
 type decoder struct {
@@ -242,6 +248,19 @@ func (d *decoder) node(kind Kind, text string) *Value {
 	v := &d.spare[0]
 	d.spare, d.made, v.kind, v.text = d.spare[1:], d.made+1, kind, text
 	return v
+}
+
+// checkWordEnds keeps plain text such as "2024-03-05" from passing for the number that it starts with.
+func (d *decoder) checkWordEnds(r io.Reader) error {
+	var next [1]byte
+	n, err := io.ReadFull(io.MultiReader(bytes.NewReader(d.UnreadBuffer()), r), next[:])
+	if n == 1 && next[0] > ' ' {
+		return fmt.Errorf("malformed JSON at byte %d: text follows the value", d.InputOffset()+1)
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
 }
 
 func (d *decoder) tooBig(what string, limit int) error {
