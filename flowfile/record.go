@@ -74,10 +74,10 @@ type Record struct {
 	Entered      int64
 	LineageStart int64
 	Queued       int64
-	Retries      uint32 // how often the processor ahead has retried it
 
 	Slot, Logged   uint32 // owned by the store: its place in the table, and the last journal segment that describes it
 	PenalizedUntil int64  // owned by the queue, and forgotten at a restart
+	Lease          uint8  // owned by the task that has taken it
 }
 
 // Filename returns the attribute that people know a FlowFile by.
@@ -124,4 +124,17 @@ type Change struct {
 	Relationship string
 	URI          string // the other end of a transit
 	Details      string
+}
+
+// Moved returns the change that puts a FlowFile, as it is, at the end of a queue.
+func Moved(r *Record, queue string) Change {
+	next := &Record{UUID: r.UUID, Attrs: r.Attrs, Content: r.Content, Queue: queue, Entered: r.Entered, LineageStart: r.LineageStart}
+	return Change{Base: r, Next: next}
+}
+
+// Ended returns the change that drops a FlowFile as it is.
+func Ended(r *Record, why string) Change {
+	c := Moved(r, "")
+	c.Details = why
+	return c
 }

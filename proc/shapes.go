@@ -191,7 +191,7 @@ func (q *Queue) Resume(h *Held) *File {
 // Join is [Session.Join].
 func (q *Queue) Join(parents []*File) *File { return q.s.Join(parents) }
 
-// WakeAt is [Ctx.WakeAt]. A run until idle does not wait for it; see Flushing.
+// WakeAt is [Ctx.WakeAt]. A run until idle waits for it only while nothing is held; see Flushing.
 func (q *Queue) WakeAt(t time.Time) { q.s.task.WakeAt(t) }
 
 // Flushing reports that a run until idle has nothing more to come, so what is held should go on now if it can.

@@ -1,0 +1,11 @@
+// Package all registers every built-in processor and controller service. A custom build imports it, or only the families that it wants.
+package all
+
+import (
+	// Each family registers its types when it is imported.
+	_ "millrace/components/attributes"
+	_ "millrace/components/files"
+	_ "millrace/components/generate"
+	_ "millrace/components/packaging"
+	_ "millrace/components/records"
+)

@@ -1,0 +1,114 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"millrace/internal/flow"
+	"millrace/internal/store"
+)
+
+// Apply makes what runs match a plan. Components that the plan leaves as they were go on undisturbed; the others
+// finish their tasks first, so no FlowFile is lost. FlowFiles of a connection that the plan lacks are kept.
+// If ctx ends before they have finished, nothing changes.
+func (e *Engine) Apply(ctx context.Context, plan *flow.Plan) error {
+	e.applyMu.Lock()
+	defer e.applyMu.Unlock()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed {
+		return store.ErrClosed
+	}
+	next := map[string]*flow.Component{}
+	for _, c := range slices.Concat(plan.Components, plan.Services) {
+		next[c.ID] = c
+	}
+	same := func(c *flow.Component) bool { return next[c.ID] != nil && next[c.ID].Signature == c.Signature }
+
+	outdated := slices.DeleteFunc(slices.Clone(e.nodes), func(n *node) bool { return same(n.plan) })
+	err := e.stopNodes(ctx, outdated)
+	if err == nil {
+		err = e.closeServices(ctx, func(s *service) bool { return !same(s.plan) || !next[s.plan.ID].Active() })
+	}
+	if err == nil {
+		e.adopt(plan, same)
+	}
+	for _, s := range e.services {
+		e.enable(s)
+	}
+	for _, n := range e.nodes {
+		n.want = n.active && e.store.Err() == nil
+		e.poke(n)
+	}
+	return err
+}
+
+func (e *Engine) adopt(plan *flow.Plan, same func(*flow.Component) bool) {
+	services := map[string]*service{}
+	for _, c := range plan.Services {
+		if services[c.ID] = e.services[c.ID]; services[c.ID] == nil {
+			services[c.ID] = &service{plan: c}
+		}
+		services[c.ID].active = c.Active()
+	}
+	e.services = services
+
+	old := e.byID
+	e.nodes, e.byID = nil, map[string]*node{}
+	var fresh []*node
+	for _, c := range plan.Components {
+		n := old[c.ID]
+		if n == nil || !same(n.plan) {
+			n = e.newNode(c, n)
+			fresh = append(fresh, n)
+		}
+		n.active, n.disabled = c.Active(), c.State == flow.Disabled
+		e.nodes, e.byID[c.ID] = append(e.nodes, n), n
+	}
+	for _, q := range e.queues {
+		q.link, q.from, q.to = nil, nil, nil
+	}
+	for _, l := range plan.Links {
+		q := e.queue(l.ID)
+		q.link, q.from, q.to = l, e.byID[l.From.ID], e.byID[l.To.ID]
+		q.reorder(orderBy(l.Prioritizers))
+		e.watchExpiry(q, q.oldest())
+	}
+	for id, q := range e.queues {
+		if q.link == nil && q.count == 0 {
+			delete(e.queues, id)
+		}
+	}
+	for _, n := range fresh {
+		e.wire(n)
+	}
+}
+
+func (e *Engine) stopNodes(ctx context.Context, nodes []*node) error {
+	for _, n := range nodes {
+		n.want, n.once = false, false
+		e.poke(n)
+	}
+	return e.await(ctx, func() bool { return !slices.ContainsFunc(nodes, func(n *node) bool { return n.state != stopped }) })
+}
+
+// RunOnce starts a stopped processor for one run, and stops it again.
+func (e *Engine) RunOnce(id string) error {
+	e.applyMu.Lock()
+	defer e.applyMu.Unlock()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	switch n := e.byID[id]; {
+	case n == nil || e.closed:
+		return errors.New("there is no such processor")
+	case len(n.plan.Problems) > 0:
+		return errors.New("it is invalid")
+	case n.want || n.state != stopped:
+		return errors.New("it is running")
+	default:
+		n.want, n.once = true, true
+		e.poke(n)
+		return nil
+	}
+}

@@ -1,0 +1,111 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"millrace/flowfile"
+	"millrace/internal/flow"
+	"millrace/proc"
+	"millrace/vfs"
+)
+
+// A host is the proc.Host of one start of a component. None of its methods takes Engine.mu.
+type host struct {
+	e      *Engine
+	ctx    context.Context
+	plan   *flow.Component
+	tables tables
+}
+
+// tables names a component's tables in the store.
+type tables struct{ state, counters, debts, intents string }
+
+func tablesOf(id string) tables {
+	return tables{"state/" + id, "counters/" + id, "debts/" + id, "intents/" + id}
+}
+
+func (e *Engine) hostFor(ctx context.Context, c *flow.Component) *host {
+	return &host{e, ctx, c, tablesOf(c.ID)}
+}
+
+var systemComponent = &flow.Component{Name: "Millrace", Type: "Millrace", BulletinLevel: proc.Warn}
+
+// system returns the host through which the engine speaks for itself.
+func (e *Engine) system() *host { return &host{e: e, ctx: context.Background(), plan: systemComponent} }
+
+func (h *host) Context() context.Context    { return h.ctx }
+func (h *host) FS() vfs.FS                  { return h.e.cfg.Store.FS }
+func (h *host) Now() time.Time              { return h.e.cfg.Clock.Now() }
+func (h *host) Identity() (id, name string) { return h.plan.ID, h.plan.Name }
+func (h *host) OwnPaths() []string          { return h.e.ownPaths }
+func (h *host) Draining() bool              { return h.e.cfg.UntilIdle }
+
+func (h *host) Logs(level proc.Level) bool {
+	return level >= h.plan.BulletinLevel || h.e.cfg.Log.Enabled(h.ctx, level)
+}
+
+// componentKey is the attribute of a log record that names its component.
+const componentKey = "component"
+
+func (h *host) Log(level proc.Level, about *flowfile.Record, message string) {
+	if level >= h.plan.BulletinLevel {
+		b := Bulletin{Time: h.Now(), Level: level, ComponentID: h.plan.ID, Component: h.plan.Name, Message: message}
+		if about != nil {
+			b.FlowFile, b.Filename = about.UUID.String(), about.Filename()
+		}
+		h.e.board.post(b)
+	}
+	if h.e.cfg.Log.Enabled(h.ctx, level) {
+		h.e.cfg.Log.LogAttrs(h.ctx, level, describe(about, message), slog.String(componentKey, h.plan.Path()))
+	}
+}
+
+// fail reports an error and what became of the data. A flood of them is cut short, since each FlowFile keeps its own.
+func (h *host) fail(about *flowfile.Record, err error, fate string) {
+	allowed, skipped := h.e.board.admit(h.plan.ID, h.Now())
+	if !allowed {
+		return
+	}
+	message := strings.TrimSuffix(err.Error(), ".")
+	if fate != "" {
+		message += ". " + fate
+	}
+	if skipped > 0 {
+		message += fmt.Sprintf(" (%d errors before this one were not logged)", skipped)
+	}
+	if crash, ok := errors.AsType[*proc.PanicError](err); ok {
+		h.e.cfg.Log.Error(string(crash.Stack), componentKey, h.plan.Path())
+	}
+	h.Log(proc.Error, about, message)
+}
+
+func describe(about *flowfile.Record, message string) string {
+	if about == nil {
+		return message
+	}
+	return fmt.Sprintf("%s [%s]: %s", proc.Quote(about.Filename()), about.UUID.Short(), message)
+}
+
+// ComponentOf returns the component that a log record of the engine's is from.
+func ComponentOf(r slog.Record) (component string) {
+	r.Attrs(func(a slog.Attr) bool {
+		if a.Key == componentKey {
+			component = a.Value.String()
+		}
+		return true
+	})
+	return component
+}
+
+// LevelName returns a level's name in NiFi's terms.
+func LevelName(level proc.Level) string {
+	if level < proc.Debug {
+		return "TRACE"
+	}
+	return min(level, proc.Error).String()
+}

@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"millrace/flowfile"
+	"millrace/internal/store/content"
+	"millrace/internal/store/frame"
+	"millrace/internal/store/layout"
+	"millrace/proc"
+)
+
+// The functions here are called with Engine.mu held, and let go of it for their I/O.
+
+func (e *Engine) unlocked(f func()) {
+	e.mu.Unlock()
+	defer e.mu.Lock()
+	f()
+}
+
+// swapOut writes the FlowFiles that will leave last to pages, until the queue is within its share of memory.
+func (e *Engine) swapOut(q *queue) {
+	for !q.swapping && len(q.ready)+len(q.penalized) > e.cfg.SwapAt && !e.cfg.Clock.Now().Before(q.swapAfter) {
+		list := &q.ready
+		if len(q.penalized) > len(q.ready) {
+			list = &q.penalized
+		}
+		keep := len(*list) - max(1, e.cfg.SwapAt/5)
+		records, order := slices.Clone((*list)[keep:]), q.order
+		*list = slices.Delete(*list, keep, len(*list))
+		slices.SortFunc(records, order.compare)
+
+		var page *frame.Page
+		var err error
+		q.swapping = true
+		e.unlocked(func() { page, err = e.store.SwapOut(records, order.name) })
+		q.swapping = false
+		if now := e.cfg.Clock.Now(); err != nil {
+			q.insert(records, now.UnixMilli())
+			e.swapFailed(q, fmt.Errorf("a long queue stays in memory, since it cannot be written to disk: %w", err))
+		} else {
+			page.PenalizedUntil = latestPenalty(records)
+			q.insertPage(page, now.UnixMilli())
+		}
+		e.poke(q.to)
+	}
+}
+
+func latestPenalty(records []*flowfile.Record) (until int64) {
+	for _, r := range records {
+		until = max(until, r.PenalizedUntil)
+	}
+	return until
+}
+
+// swapIn reads a page that the caller has taken off the queue's lists.
+func (e *Engine) swapIn(q *queue, page *frame.Page) bool {
+	var records []*flowfile.Record
+	var err error
+	q.swapping = true
+	e.unlocked(func() { records, err = e.store.SwapIn(page) })
+	q.swapping = false
+	for _, r := range records {
+		r.PenalizedUntil = page.PenalizedUntil
+	}
+	now := e.cfg.Clock.Now().UnixMilli()
+	if err == nil {
+		q.insert(records, now)
+		return true
+	}
+	if layout.IsDamage(err) || errors.Is(err, content.ErrGone) || e.cfg.UntilIdle {
+		page.PenalizedUntil = parked // the rest of the queue goes on without it
+		err = fmt.Errorf(`%w. They stay queued. If the cause is damage, stop Millrace and run "millrace repair"`, err)
+	}
+	q.insertPage(page, now)
+	e.swapFailed(q, err)
+	return false
+}
+
+func (e *Engine) swapFailed(q *queue, err error) {
+	q.swapAfter, q.trouble = e.cfg.Clock.Now().Add(retryFirst), err.Error()
+	e.system().Log(proc.Error, nil, err.Error())
+}
+
+// loadDue brings into memory the pages that may hold the queue's next FlowFile, and reports whether it can be taken from.
+func (e *Engine) loadDue(q *queue) bool {
+	for !q.swapping && q.pageDue() {
+		if e.cfg.Clock.Now().Before(q.swapAfter) {
+			return false
+		}
+		page := q.pages[0]
+		q.pages = dropFirst(q.pages, 1)
+		e.swapIn(q, page)
+		e.swapOut(q)
+	}
+	return !q.swapping
+}

@@ -1,0 +1,290 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"math"
+	"sync/atomic"
+	"time"
+
+	"millrace/flowfile"
+	"millrace/internal/store"
+	"millrace/internal/store/content"
+	"millrace/lang/units"
+	"millrace/proc"
+)
+
+// The values of Record.Lease.
+const (
+	free = iota
+	taken
+	held
+	consumed // a commit has replaced or ended it
+)
+
+// A task runs a node, one run at a time, and is the proc.Task of its session.
+type task struct {
+	*host
+	n       *node
+	session *proc.Session // nil for a port or funnel
+	tx      *store.Tx
+	reader  *content.Reader
+	aim     time.Duration
+
+	// Of the run in progress.
+	run
+	taken    []*flowfile.Record
+	reserved int64
+	commit
+
+	read, written atomic.Int64
+}
+
+type run struct {
+	began           time.Time
+	process, settle bool // what is due
+	batch           int
+	repeats         bool // a source may be called again before the commit
+	flushing        bool
+
+	files    int  // that it got through
+	progress bool // it committed, held or penalized something
+	yield    time.Duration
+	wakeAt   time.Time
+	err      error
+}
+
+func (e *Engine) taskFor(n *node) *task {
+	if last := len(n.spare) - 1; last >= 0 {
+		t := n.spare[last]
+		n.spare = n.spare[:last]
+		return t
+	}
+	t := &task{host: n.host, n: n, tx: e.store.Begin(n.step), aim: batchTime}
+	t.outlets, t.tally.routed = make([]outlet, len(n.outputs)), make([]int64, len(n.routes))
+	if in := n.plan.Instance; in != nil {
+		if t.session = in.NewSession(t); in.Describe().Effect == proc.Writes {
+			t.aim = writingBatchTime
+		}
+	}
+	return t
+}
+
+// prepare sets up the next run and reports whether there is one. The caller holds mu.
+func (t *task) prepare(now time.Time) bool {
+	e, n := t.e, t.n
+	at := e.due(n, now)
+	t.run = run{began: now, process: !at.IsZero() && !at.After(now), settle: n.debts.claimRetry(now), batch: 1}
+	if !t.process {
+		return t.settle
+	}
+	if n.plan.Batches && !n.once || e.cfg.UntilIdle && n.plan.Cron != nil {
+		if t.batch = n.room(); !n.source {
+			t.batch = min(t.batch, n.batch)
+		}
+		t.repeats = true
+	}
+	if n.source && e.cfg.UntilIdle {
+		t.batch, t.repeats = n.room(), n.plan.Instance.Polls()
+	}
+	t.flushing, n.flush = n.flush, false
+	n.wakeAt, n.outsideSeen = time.Time{}, e.outside
+	return true
+}
+
+// loop runs for as long as there is work at once.
+func (t *task) loop() {
+	e, n := t.e, t.n
+	t.reader = e.readers.Get().(*content.Reader)
+	defer func() { e.readers.Put(t.reader); t.reader = nil }()
+	for again := true; again; {
+		if t.settle {
+			e.retryDebts(n)
+		}
+		if t.process {
+			t.runOnce()
+		}
+		e.mu.Lock()
+		now := e.cfg.Clock.Now()
+		if t.process {
+			t.account(now)
+		}
+		again = n.want && t.ctx.Err() == nil && t.prepare(now)
+		e.mu.Unlock()
+	}
+}
+
+func (t *task) runOnce() {
+	if t.session == nil {
+		t.err = t.passOn()
+	} else if err := t.session.Run(); t.err == nil {
+		t.err = err
+	}
+	if t.err != nil && t.ctx.Err() == nil {
+		t.fail(nil, t.err, "")
+	}
+}
+
+// passOn is all that a port or funnel does.
+func (t *task) passOn() error {
+	var txn proc.Txn
+	for _, r := range t.Take(t.batch) {
+		txn.Outcomes = append(txn.Outcomes, proc.Outcome{Change: flowfile.Moved(r, "")})
+	}
+	return t.Commit(&txn)
+}
+
+// account updates the node's pace and totals after a run. The caller holds mu.
+func (t *task) account(now time.Time) {
+	e, n := t.e, t.n
+	n.learn(t.files, now.Sub(t.began), t.aim)
+	n.totals.Runs++
+	n.totals.Busy += now.Sub(t.began)
+	n.totals.BytesRead += t.read.Swap(0)
+	n.totals.BytesWritten += t.written.Swap(0)
+
+	if n.trouble = ""; t.err != nil && t.ctx.Err() == nil {
+		n.trouble, t.yield = t.err.Error(), max(t.yield, n.plan.Yield)
+	}
+	n.yieldUntil = later(n.yieldUntil, now.Add(t.yield))
+	n.wakeAt = sooner(n.wakeAt, t.wakeAt)
+	if n.nextRun = now.Add(n.plan.Period); n.plan.Cron != nil {
+		n.nextRun = time.Time{}
+	}
+	// Another task may have taken the work that this one woke for, which is no reason to rest.
+	if t.progress || !n.source && n.tasks > 1 {
+		n.idle, n.idleUntil = 0, time.Time{}
+	} else {
+		n.idleUntil = now.Add(n.idle.next(idleFirst, idleLongest))
+	}
+	if n.source && e.cfg.UntilIdle {
+		n.exhausted = t.err != nil || !n.plan.Instance.Polls() || t.files == 0 && t.wakeAt.IsZero()
+	}
+	if n.once {
+		n.want, n.once = false, false
+	}
+}
+
+// Take implements proc.Task.
+func (t *task) Take(limit int) []*flowfile.Record {
+	e, n, from := t.e, t.n, len(t.taken)
+	if limit <= 0 {
+		limit = t.batch
+	}
+	e.mu.Lock()
+	n.nextInput++
+	for i, start := 0, n.nextInput; i < len(n.inputs) && len(t.taken)-from < limit; i++ {
+		t.takeFrom(n.inputs[(start+i)%len(n.inputs)], limit-(len(t.taken)-from))
+	}
+	if len(t.taken) > from {
+		n.pushed = false
+		e.poke(n) // what is left may be enough for another task
+	}
+	e.mu.Unlock()
+
+	got, newest := t.taken[from:len(t.taken):len(t.taken)], uint64(0)
+	for _, r := range got {
+		r.Lease, newest = taken, max(newest, r.Seq)
+	}
+	if t.aim == writingBatchTime {
+		if t.err = e.store.FlushThrough(newest); t.err != nil {
+			return nil // they go back when the session ends
+		}
+	}
+	return got
+}
+
+func (t *task) takeFrom(q *queue, limit int) {
+	if q.thaw(t.Now().UnixMilli()); !t.n.mayTakeFrom(q) || !t.e.loadDue(q) {
+		return
+	}
+	from := len(t.taken)
+	t.taken = q.take(t.taken, limit)
+	if before := q.expiredBefore(t.Now()); before != math.MinInt64 {
+		kept, expired := splitExpired(t.taken[from:], nil, before)
+		t.taken = t.taken[:from+len(kept)]
+		t.progress = t.e.expire(q, expired) && len(expired) > 0 || t.progress
+	}
+}
+
+// BatchSize implements proc.Task.
+func (t *task) BatchSize() int { return t.batch }
+
+// Spent implements proc.Task.
+func (t *task) Spent(files int) bool {
+	if t.n.source && (!t.repeats || files >= t.batch) || files >= 2*largestBatch || t.yield > 0 || t.ctx.Err() != nil {
+		return true
+	}
+	return t.Now().Sub(t.began) >= 2*t.aim
+}
+
+// Hold implements proc.Task.
+func (t *task) Hold(r *flowfile.Record) { r.Lease = held }
+
+// Resume implements proc.Task.
+func (t *task) Resume(r *flowfile.Record) {
+	r.Lease, t.taken = taken, append(t.taken, r)
+	if t.aim == writingBatchTime && t.err == nil {
+		t.err = t.e.store.FlushThrough(r.Seq)
+	}
+}
+
+// Flushing implements proc.Task.
+func (t *task) Flushing() bool { return t.flushing }
+
+// WakeAt implements proc.Task.
+func (t *task) WakeAt(at time.Time) { t.wakeAt = sooner(t.wakeAt, at) }
+
+// Yield implements proc.Task.
+func (t *task) Yield() { t.yield = max(t.yield, t.n.plan.Yield) }
+
+// ReadContent implements proc.Task.
+func (t *task) ReadContent(c flowfile.Claim, p []byte, off int64) error {
+	t.read.Add(int64(len(p)))
+	return t.reader.Read(c, p, off)
+}
+
+// NewContent implements proc.Task.
+func (t *task) NewContent() proc.ContentWriter { return countedWriter{t.tx.NewWriter(), t} }
+
+type countedWriter struct {
+	*store.Writer
+	t *task
+}
+
+func (w countedWriter) Finish() (flowfile.Claim, error) {
+	claim, err := w.Writer.Finish()
+	w.t.written.Add(claim.Len)
+	return claim, err
+}
+
+// Reserve implements proc.Task. A task that waited while it held some of the budget could deadlock with another.
+func (t *task) Reserve(bytes int64) (err error) {
+	switch budget := t.e.cfg.Memory; {
+	case t.reserved+bytes > budget:
+		return fmt.Errorf("it needs %s in memory at once, and the budget is %s. Split the data first, or raise --memory",
+			units.FormatSize(t.reserved+bytes), units.FormatSize(budget))
+	case t.reserved == 0:
+		err = t.e.memory.Acquire(t.ctx, bytes)
+	case !t.e.memory.TryAcquire(bytes):
+		err = proc.Retry(errors.New("other processors are using the memory budget"))
+	}
+	if err == nil {
+		t.reserved += bytes
+	}
+	return err
+}
+
+// Release implements proc.Task.
+func (t *task) Release() {
+	t.e.memory.Release(t.reserved)
+	t.reserved = 0
+}
+
+// State implements proc.Task.
+func (t *task) State(key string) (string, bool) { return t.e.store.Get(t.tables.state, key) }
+
+// StateKeys implements proc.Task.
+func (t *task) StateKeys() iter.Seq[string] { return maps.Keys(t.e.store.Table(t.tables.state)) }

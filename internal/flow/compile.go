@@ -1,0 +1,194 @@
+package flow
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Options say how a document is compiled.
+type Options struct {
+	// Parameters take the place of those with the same names, in every context.
+	Parameters map[string]string
+	// StartAll runs whatever is not disabled and enables every service, as a downloaded flow has them all stopped.
+	StartAll bool
+	Now      func() time.Time
+}
+
+type compiler struct {
+	doc  *Document
+	opt  Options
+	plan *Plan
+
+	ids          map[string]bool
+	scopes       []*scope
+	overrideUsed map[string]bool
+	fingerprints map[*Component]string // what goes into a signature, less services and links
+}
+
+// A scope is a group as its members see it.
+type scope struct {
+	group    *Group
+	parent   *scope
+	children []*scope
+	path     []GroupRef
+	members  map[string]*Component // by each id that the document has for them
+	services map[string]*Component
+	params   parameters
+	later    []func() // compile the members, once all are known
+}
+
+// Compile compiles a document, whatever is wrong with it.
+func Compile(doc *Document, opt Options) *Plan {
+	c := &compiler{
+		doc: doc, opt: opt, plan: &Plan{},
+		ids: map[string]bool{}, overrideUsed: map[string]bool{}, fingerprints: map[*Component]string{},
+	}
+	c.declare(doc.Root, nil)
+	for _, s := range c.scopes {
+		for _, compile := range s.later {
+			compile()
+		}
+		for _, connection := range s.group.Connections {
+			c.link(s, connection)
+		}
+	}
+	markCycles(c.plan)
+	for _, component := range c.plan.Components {
+		checkWiring(component)
+	}
+	c.finish()
+	c.checkOverrides()
+	return c.plan
+}
+
+func (c *compiler) problem(where string, err error) {
+	c.plan.Problems = append(c.plan.Problems, Problem{where, err})
+}
+
+// runtimeID keeps ids apart when a download holds two copies of one versioned group, which share theirs.
+func (c *compiler) runtimeID(path []GroupRef, part Common) string {
+	id := cmp.Or(part.ID, part.InstanceID)
+	if c.ids[id] {
+		id = part.InstanceID
+	}
+	for id == "" || c.ids[id] {
+		id = uuid.NewSHA1(uuid.Nil, fmt.Append(nil, path, part.ID, part.Name, id)).String()
+	}
+	c.ids[id] = true
+	return id
+}
+
+func (c *compiler) declare(g *Group, parent *scope) *scope {
+	s := &scope{group: g, parent: parent, members: map[string]*Component{}, services: map[string]*Component{}}
+	if parent != nil {
+		s.path = slices.Clone(parent.path)
+	}
+	s.path = append(s.path, GroupRef{c.runtimeID(s.path, g.Common), g.Name})
+	c.scopes = append(c.scopes, s)
+	c.checkGroup(s)
+	for _, service := range g.Services {
+		component := c.member(s, service.Common, ServiceKind, service.Type, service.State)
+		s.later = append(s.later, func() { c.configure(s, component, &service.Configurable) })
+	}
+	for _, p := range g.Processors {
+		component := c.member(s, p.Common, ProcessorKind, p.Type, p.State)
+		s.later = append(s.later, func() {
+			c.configure(s, component, &p.Configurable)
+			c.schedule(s, component, p)
+		})
+	}
+	for _, port := range g.InputPorts {
+		c.member(s, port.Common, InputPortKind, "Input Port", port.State)
+	}
+	for _, port := range g.OutputPorts {
+		c.member(s, port.Common, OutputPortKind, "Output Port", port.State)
+	}
+	for _, funnel := range g.Funnels {
+		c.member(s, funnel.Common, FunnelKind, "Funnel", Running)
+	}
+	for _, child := range g.Groups {
+		s.children = append(s.children, c.declare(child, s))
+	}
+	return s
+}
+
+func (c *compiler) member(s *scope, part Common, kind Kind, class string, state State) *Component {
+	m := &Component{ID: c.runtimeID(s.path, part), Kind: kind, Type: shortName(class), class: class, Groups: s.path, State: cmp.Or(state, Enabled)}
+	m.Name, m.Tasks, m.Batches, m.Yield = cmp.Or(part.Name, m.Type), 1, true, time.Second
+	index, list := s.members, &c.plan.Components
+	switch {
+	case kind == ServiceKind:
+		if index, list = s.services, &c.plan.Services; c.opt.StartAll {
+			m.State = Enabled
+		}
+	case c.opt.StartAll && state != Disabled:
+		m.State = Running
+	}
+	if index[part.ID] != nil {
+		m.Problems = append(m.Problems, fmt.Errorf("It has the same identifier as %s, %q", index[part.ID], part.ID))
+	}
+	index[part.ID], index[part.InstanceID] = m, m
+	delete(index, "")
+	*list = append(*list, m)
+	return m
+}
+
+func (c *compiler) checkGroup(s *scope) {
+	g := s.group
+	where := "Process group " + pathOf(s.path[:len(s.path)-1], g.Name)
+	refuse := func(setting, value string, supported ...string) {
+		if value != "" && !slices.Contains(supported, value) {
+			c.problem(where, fmt.Errorf("Its %s is %s, which Millrace does not have. Set it to %s", setting, value, supported[0]))
+		}
+	}
+	refuse("FlowFile concurrency", g.FlowFileConcurrency, "UNBOUNDED")
+	refuse("execution engine", g.ExecutionEngine, "STANDARD", "INHERITED")
+	// The outbound policy counts only with a FlowFile concurrency, so it needs no check of its own.
+	for _, remote := range g.RemoteGroups {
+		c.problem(where, fmt.Errorf("It holds the remote process group %q, and Millrace has no site-to-site", remote.Name))
+	}
+	if len(g.Variables) > 0 {
+		c.problem(where, fmt.Errorf("It has variables (%q), which Millrace does not read. Make them parameters", slices.Sorted(maps.Keys(g.Variables))))
+	}
+	s.params = parameters{}
+	if g.ParameterContext != "" {
+		if err := s.params.gather(c.doc, g.ParameterContext, nil, map[string]bool{}); err != nil {
+			c.problem(where, err)
+		}
+	}
+}
+
+// finish passes services' problems on to their users, and signs each component.
+func (c *compiler) finish() {
+	const visiting, done = 1, 2
+	progress := map[*Component]int{}
+	var visit func(*Component)
+	visit = func(m *Component) {
+		progress[m] = visiting
+		for _, service := range m.Services {
+			if progress[service] == 0 {
+				visit(service)
+			}
+			switch {
+			case progress[service] == visiting:
+				m.Problems = append(m.Problems, errors.New("It uses itself, by way of its controller services"))
+			case len(service.Problems) > 0:
+				m.Problems = append(m.Problems, fmt.Errorf("It uses the controller service %q, which is invalid", service.Name))
+			case service.State != Enabled:
+				m.Problems = append(m.Problems, fmt.Errorf("It uses the controller service %q, which is disabled", service.Name))
+			}
+		}
+		m.Signature, progress[m] = sign(m, c.fingerprints[m]), done
+	}
+	for _, m := range slices.Concat(c.plan.Services, c.plan.Components) {
+		if progress[m] == 0 {
+			visit(m)
+		}
+	}
+}

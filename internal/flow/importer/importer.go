@@ -1,0 +1,133 @@
+// Package importer reads flows from the files that NiFi writes.
+package importer
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"millrace/internal/flow"
+	"millrace/lang/units"
+	"millrace/proc"
+)
+
+const (
+	// MaxSize is the largest flow definition that is read.
+	MaxSize = 256 << 20
+	// MaxDepth is how deeply process groups may nest.
+	MaxDepth = 100
+	// Format is the version of Millrace's additions to the document that this build writes, and the newest that it reads.
+	Format = 1
+)
+
+const howToGetOne = `In NiFi, right-click a process group and choose "Download flow definition"`
+
+// Read reads a flow definition. The notes say what was changed on the way in.
+func Read(r io.Reader) (doc *flow.Document, notes []string, err error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxSize+1))
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(data) > MaxSize {
+		return nil, nil, fmt.Errorf("it is larger than %s, the limit for a flow definition", units.FormatSize(MaxSize))
+	}
+	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
+		return nil, nil, errors.New("it is not a flow definition, which is a JSON object. " + howToGetOne)
+	}
+	doc = &flow.Document{}
+	if err := json.Unmarshal(data, doc); err != nil {
+		return nil, nil, placed(data, err)
+	}
+	if err := checkShape(doc); err != nil {
+		return nil, nil, err
+	}
+	if doc.Millrace == nil {
+		notes = unsetFaultyDefaults(doc)
+	}
+	doc.Millrace = &flow.Mark{Format: Format}
+	return doc, notes, nil
+}
+
+// placed rewrites a JSON error with its line and column.
+func placed(data []byte, err error) error {
+	var offset int64
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		offset, err = syntax.ByteOffset, fmt.Errorf("this is not valid JSON: %w", syntax.Err)
+	} else if meaning, ok := errors.AsType[*json.SemanticError](err); ok {
+		offset, err = meaning.ByteOffset, fmt.Errorf("%s does not have the kind of value that a flow has there", meaning.JSONPointer)
+	}
+	before := data[:min(offset, int64(len(data)))]
+	column := len(bytes.Runes(before[bytes.LastIndexByte(before, '\n')+1:])) + 1
+	return fmt.Errorf("line %d, column %d: %w", bytes.Count(before, []byte("\n"))+1, column, err)
+}
+
+func checkShape(doc *flow.Document) error {
+	if doc.Root == nil {
+		return errors.New(`it is not a flow definition, since it has no "flowContents". ` + howToGetOne)
+	}
+	if doc.Millrace != nil && doc.Millrace.Format > Format {
+		return errors.New("it was written by a newer Millrace. Upgrade to open it")
+	}
+	for name, context := range doc.ParameterContexts {
+		if context == nil || slices.Contains(context.Parameters, nil) {
+			return fmt.Errorf("the parameter context %q is null, or holds a null", name)
+		}
+	}
+	return checkGroup(doc.Root, 1)
+}
+
+func checkGroup(g *flow.Group, depth int) error {
+	if depth > MaxDepth {
+		return fmt.Errorf("its process groups nest more than %d deep", MaxDepth)
+	}
+	if slices.Contains(g.Groups, nil) || slices.Contains(g.Processors, nil) || slices.Contains(g.Services, nil) || slices.Contains(g.Connections, nil) ||
+		slices.Contains(slices.Concat(g.InputPorts, g.OutputPorts), nil) || slices.Contains(slices.Concat(g.Funnels, g.RemoteGroups), nil) {
+		return fmt.Errorf("the process group %q has a null among its components", g.Name)
+	}
+	for _, child := range g.Groups {
+		if err := checkGroup(child, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unsetFaultyDefaults undoes NiFi's writing of every default into its files, for those defaults that change data.
+func unsetFaultyDefaults(doc *flow.Document) (notes []string) {
+	for g := range doc.Root.All() {
+		for _, p := range g.Processors {
+			notes = append(notes, unsetIn(&p.Configurable)...)
+		}
+		for _, s := range g.Services {
+			notes = append(notes, unsetIn(&s.Configurable)...)
+		}
+	}
+	return notes
+}
+
+func unsetIn(c *flow.Configurable) (notes []string) {
+	t := proc.Lookup(c.Type)
+	if t == nil {
+		return nil
+	}
+	var unset []string
+	for _, p := range t.Describe().Properties {
+		for _, name := range append([]string{p.Name}, p.OldNames...) {
+			if value := c.Properties[name]; value != nil && p.FaultyDefault != nil && *value == *p.FaultyDefault {
+				c.Properties[name] = nil
+				unset = append(unset, p.Name)
+			}
+		}
+	}
+	if len(unset) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s: %q had NiFi's defaults, which can change data, and are now unset", c.Name, unset)}
+}

@@ -1,0 +1,163 @@
+package flow
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"millrace/lang/cron"
+	"millrace/proc"
+)
+
+// A Plan is a compiled flow: flat, with its references resolved and its settings parsed.
+// Its components' instances belong to the one engine that is given it.
+type Plan struct {
+	Components []*Component // processors, ports and funnels
+	Services   []*Component
+	Links      []*Link
+	// Problems are those of groups and connections. Each component holds its own.
+	Problems []Problem
+}
+
+// Kind is a kind of Component, by NiFi's name.
+type Kind string
+
+// The kinds.
+const (
+	ProcessorKind  Kind = "PROCESSOR"
+	ServiceKind    Kind = "CONTROLLER_SERVICE"
+	InputPortKind  Kind = "INPUT_PORT"
+	OutputPortKind Kind = "OUTPUT_PORT"
+	FunnelKind     Kind = "FUNNEL"
+)
+
+// A Component is something that runs.
+type Component struct {
+	ID, Name string
+	Kind     Kind
+	Type     string // without its package
+	Groups   []GroupRef
+	State    State
+	Problems []error
+
+	Instance      *proc.Instance // nil for a port, a funnel, or a type that Millrace lacks
+	Configured    bool           // its properties are valid, whatever else is not
+	Services      []*Component   // by the ids in Instance.Services
+	BulletinLevel proc.Level
+	Settings
+
+	Inputs, Outputs []*Link
+
+	// Signature differs between two plans if the component must be started anew to go from one to the other.
+	Signature [32]byte
+
+	class string
+}
+
+// A GroupRef names a process group.
+type GroupRef struct{ ID, Name string }
+
+// Settings say how a processor is run.
+type Settings struct {
+	Period  time.Duration
+	Cron    *cron.Schedule
+	Batches bool // a scheduled run may take more than one FlowFile
+	Tasks   int
+
+	Penalty, Yield time.Duration
+	AutoTerminated []string
+
+	Retried       []string
+	Retries       int
+	RetryYields   bool // the processor waits, and not just the FlowFile
+	MaxRetryDelay time.Duration
+}
+
+// Active reports whether the component should be running, or for a service, enabled.
+func (c *Component) Active() bool {
+	return len(c.Problems) == 0 && (c.State == Running || c.State == Enabled && c.Kind == ServiceKind)
+}
+
+// Path returns the component's name after those of its groups, less the root.
+func (c *Component) Path() string { return pathOf(c.Groups, c.Name) }
+
+func pathOf(groups []GroupRef, name string) string {
+	var names []string
+	for _, g := range groups[min(1, len(groups)):] {
+		names = append(names, g.Name)
+	}
+	return strings.Join(append(names, name), " / ")
+}
+
+// String names the component in a message.
+func (c *Component) String() string {
+	if c.Name == c.Type {
+		return c.Path()
+	}
+	return fmt.Sprintf("%s (%s)", c.Path(), c.Type)
+}
+
+// A Link is a connection.
+type Link struct {
+	ID, Name      string
+	From, To      *Component
+	Relationships []string
+	MaxCount      int64 // 0 is no limit, as for the two below
+	MaxBytes      int64
+	Expiration    time.Duration
+	Prioritizers  []Prioritizer
+	// Cyclic says that a FlowFile can come round to this link again.
+	Cyclic bool
+}
+
+// String names the link in a message.
+func (l *Link) String() string {
+	if label := strings.Join(l.Relationships, ", "); label != "" && l.From.Kind == ProcessorKind {
+		return fmt.Sprintf("%s -[%s]-> %s", l.From.Path(), label, l.To.Path())
+	}
+	return fmt.Sprintf("%s -> %s", l.From.Path(), l.To.Path())
+}
+
+// A Prioritizer orders a queue.
+type Prioritizer string
+
+// NiFi's prioritizers, without their package.
+const (
+	FirstInFirstOut   Prioritizer = "FirstInFirstOutPrioritizer"
+	NewestFirst       Prioritizer = "NewestFlowFileFirstPrioritizer"
+	OldestFirst       Prioritizer = "OldestFlowFileFirstPrioritizer"
+	PriorityAttribute Prioritizer = "PriorityAttributePrioritizer"
+)
+
+// A Problem is one reason why a part of a flow cannot run.
+type Problem struct {
+	Where string
+	Err   error
+}
+
+// Blockers returns every problem that keeps a part of the plan from running although it should.
+func (p *Plan) Blockers() []Problem {
+	all := append([]Problem(nil), p.Problems...)
+	add := func(c *Component) {
+		for _, err := range c.Problems {
+			all = append(all, Problem{c.String(), err})
+		}
+	}
+	needed := map[*Component]bool{}
+	var need func(*Component)
+	need = func(c *Component) {
+		if !needed[c] {
+			needed[c] = true
+			add(c)
+			for _, s := range c.Services {
+				need(s)
+			}
+		}
+	}
+	for _, c := range p.Components {
+		if c.State == Running {
+			need(c)
+		}
+	}
+	return all
+}

@@ -1,0 +1,134 @@
+package flow
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"millrace/lang/units"
+	"millrace/proc"
+)
+
+func (c *compiler) link(s *scope, connection *Connection) {
+	l := &Link{
+		ID: c.runtimeID(s.path, connection.Common), Name: connection.Name, Relationships: connection.Relationships, MaxCount: 10_000,
+		From: s.endpoint(connection.Source, OutputPortKind), To: s.endpoint(connection.Destination, InputPortKind),
+	}
+	if l.From == nil || l.To == nil {
+		missing := connection.Source
+		if l.From != nil {
+			missing = connection.Destination
+		}
+		c.problem("Connection "+pathOf(s.path, cmp.Or(l.Name, l.ID)), fmt.Errorf("One of its ends, %q, is not in the flow", cmp.Or(missing.Name, missing.ID)))
+		return
+	}
+	for _, err := range l.configure(connection) {
+		c.problem("Connection "+l.String(), err)
+	}
+	l.From.Outputs, l.To.Inputs = append(l.From.Outputs, l), append(l.To.Inputs, l)
+	c.plan.Links = append(c.plan.Links, l)
+}
+
+// endpoint finds a member of the group, or a port of the right kind in a group just below it.
+func (s *scope) endpoint(e Endpoint, port Kind) *Component {
+	found := s.members[e.ID]
+	if found != nil && e.GroupID == s.group.ID {
+		return found
+	}
+	for _, child := range s.children {
+		if m := child.members[e.ID]; m != nil && m.Kind == port && (found == nil || e.GroupID == child.group.ID) {
+			found = m
+		}
+	}
+	return found
+}
+
+func (l *Link) configure(connection *Connection) (problems []error) {
+	var err error
+	if connection.MaxCount != nil {
+		l.MaxCount = max(0, *connection.MaxCount)
+	}
+	if l.MaxBytes, err = units.ParseSize(cmp.Or(connection.MaxSize, "1 GB")); err != nil {
+		problems = append(problems, fmt.Errorf("Its back pressure size is %q, %w", connection.MaxSize, err))
+	}
+	if l.Expiration, err = units.ParseDuration(cmp.Or(connection.Expiration, "0 sec")); err != nil {
+		problems = append(problems, fmt.Errorf("Its expiration is %q, %w", connection.Expiration, err))
+	}
+	known := []Prioritizer{FirstInFirstOut, NewestFirst, OldestFirst, PriorityAttribute}
+	for _, class := range connection.Prioritizers {
+		if p := Prioritizer(shortName(class)); slices.Contains(known, p) {
+			l.Prioritizers = append(l.Prioritizers, p)
+		} else {
+			problems = append(problems, fmt.Errorf("Its prioritizer %q is not one of %v", class, known))
+		}
+	}
+	return problems
+}
+
+// Fed reports whether FlowFiles can reach the component from another.
+func (c *Component) Fed() bool {
+	return slices.ContainsFunc(c.Inputs, func(l *Link) bool { return l.From != c })
+}
+
+// checkWiring is for processors. A port or funnel that leads nowhere is a place where FlowFiles rest.
+func checkWiring(c *Component) {
+	if c.Instance == nil {
+		return
+	}
+	switch input := c.Instance.Describe().Input; {
+	case input == proc.InputRequired && !c.Fed():
+		c.Problems = append(c.Problems, errors.New("It needs an incoming connection, and has none"))
+	case input == proc.InputForbidden && len(c.Inputs) > 0:
+		c.Problems = append(c.Problems, errors.New("It takes no FlowFiles, and has an incoming connection"))
+	}
+	for _, rel := range c.Instance.Relationships() {
+		connected := slices.ContainsFunc(c.Outputs, func(l *Link) bool { return slices.Contains(l.Relationships, rel.Name()) })
+		if !connected && !slices.Contains(c.AutoTerminated, rel.Name()) {
+			c.Problems = append(c.Problems, fmt.Errorf("Its relationship %q is neither connected nor auto-terminated", rel.Name()))
+		}
+	}
+}
+
+// markCycles marks the links within a strongly connected part of the flow, by Kosaraju's two passes,
+// and sorts the components so that each comes before those that it feeds, cycles aside.
+func markCycles(p *Plan) {
+	var finished []*Component
+	seen := map[*Component]bool{}
+	var forward func(*Component)
+	forward = func(c *Component) {
+		if !seen[c] {
+			seen[c] = true
+			for _, l := range slices.Backward(c.Outputs) {
+				forward(l.To)
+			}
+			finished = append(finished, c)
+		}
+	}
+	for _, onlySources := range []bool{true, false} {
+		for _, c := range slices.Backward(p.Components) {
+			if !onlySources || !c.Fed() {
+				forward(c)
+			}
+		}
+	}
+	slices.Reverse(finished)
+	p.Components = finished
+
+	part := map[*Component]*Component{}
+	var backward func(c, root *Component)
+	backward = func(c, root *Component) {
+		if part[c] == nil {
+			part[c] = root
+			for _, l := range c.Inputs {
+				backward(l.From, root)
+			}
+		}
+	}
+	for _, c := range p.Components {
+		backward(c, c)
+	}
+	for _, l := range p.Links {
+		l.Cyclic = part[l.From] == part[l.To]
+	}
+}

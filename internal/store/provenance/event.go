@@ -1,0 +1,98 @@
+// Package provenance reads the journal as history. It writes nothing but an index for each sealed segment,
+// which it can always build again, so what it tells can never disagree with what happened.
+package provenance
+
+import (
+	"millrace/flowfile"
+	"millrace/internal/store/frame"
+)
+
+// Type is a kind of event, by NiFi's name.
+type Type string
+
+// The types of event.
+const (
+	Create             Type = "CREATE"
+	Receive            Type = "RECEIVE"
+	Fetch              Type = "FETCH"
+	Fork               Type = "FORK"
+	Join               Type = "JOIN"
+	Clone              Type = "CLONE"
+	ContentModified    Type = "CONTENT_MODIFIED"
+	AttributesModified Type = "ATTRIBUTES_MODIFIED"
+	Route              Type = "ROUTE"
+	Send               Type = "SEND"
+	Drop               Type = "DROP"
+	Expire             Type = "EXPIRE"
+)
+
+// An Event is one thing that happened to one FlowFile. A fork, join or clone is an event of the new FlowFile.
+type Event struct {
+	ID       uint64 // rises with time
+	Type     Type
+	Time     int64
+	Step     *frame.Step
+	Record   *flowfile.Record // the FlowFile after the step
+	Previous *flowfile.Record // what the step took from a queue: the FlowFile itself, an ancestor, or nil
+	Parents  []flowfile.UUID
+
+	Relationship, URI, Details string
+}
+
+// A change is up to three events: what became of the FlowFile, that it was sent, and that it ended.
+const idsPerChange = 4
+
+var births = map[flowfile.Origin]Type{flowfile.Created: Create, flowfile.Forked: Fork, flowfile.Joined: Join, flowfile.Cloned: Clone}
+
+func typesOf(c *flowfile.Change) (types [3]Type) {
+	switch {
+	case c.Origin == flowfile.Created && c.Transit == flowfile.Received:
+		types[0] = Receive
+	case c.Origin != flowfile.Existing:
+		types[0] = births[c.Origin]
+	case c.Transit == flowfile.Fetched || c.Transit == flowfile.Received:
+		types[0] = Fetch
+	case c.Next.Content != c.Base.Content:
+		types[0] = ContentModified
+	case len(c.Edits) > 0:
+		types[0] = AttributesModified
+	case c.Relationship != "" && c.Next.Queue != "" && c.Transit != flowfile.Sent:
+		types[0] = Route
+	}
+	if c.Transit == flowfile.Sent {
+		types[1] = Send
+	}
+	if c.Expired {
+		types[2] = Expire
+	} else if c.Next.Queue == "" {
+		types[2] = Drop
+	}
+	return types
+}
+
+func parentsOf(c *flowfile.Change) []flowfile.UUID {
+	if c.Parents == nil && c.Origin != flowfile.Existing && c.Base != nil {
+		return []flowfile.UUID{c.Base.UUID}
+	}
+	return c.Parents
+}
+
+func appendEvents(events []Event, f *frame.Frame, c *flowfile.Change) []Event {
+	for i, t := range typesOf(c) {
+		if t == "" {
+			continue
+		}
+		e := Event{
+			ID: c.Next.Seq*idsPerChange + uint64(i), Type: t, Time: f.Time, Step: f.Step,
+			Record: c.Next, Previous: c.Base, Relationship: c.Relationship, Details: c.Details,
+		}
+		if i == 0 {
+			e.Parents = parentsOf(c)
+		}
+		if t == Receive || t == Fetch || t == Send {
+			e.URI = c.URI
+		}
+		events = append(events, e)
+	}
+	return events
+}

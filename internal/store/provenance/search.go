@@ -1,0 +1,210 @@
+package provenance
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"millrace/flowfile"
+	"millrace/internal/store/frame"
+	"millrace/internal/store/journal"
+	"millrace/internal/store/layout"
+	"millrace/vfs"
+)
+
+// A Query selects events. A zero field selects all.
+type Query struct {
+	ID           uint64
+	UUIDs        []flowfile.UUID // events of these FlowFiles
+	Children     bool            // and the births of their children
+	Filename     string
+	Component    string
+	Since, Until int64
+	Match        func(*Event) bool // any further test, which no index helps with
+	Limit        int
+}
+
+// A History reads the segments in a journal's folder.
+type History struct {
+	FS  vfs.FS
+	Dir string
+	// Notice is told of damage, past which a search goes on.
+	Notice func(error)
+}
+
+// Search returns the newest events that match, newest first.
+func (h History) Search(ctx context.Context, q Query) ([]Event, error) {
+	files, err := layout.List(h.FS, h.Dir, journal.Suffix)
+	if err != nil {
+		return nil, err
+	}
+	s := newSearch(q)
+	for i, file := range slices.Backward(files) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		err := h.searchSegment(s, file.Number, i < len(files)-1)
+		if errors.Is(err, fs.ErrNotExist) {
+			break // retention has just reached it
+		} else if err != nil {
+			return nil, err
+		}
+		if q.Limit > 0 && len(s.found) >= q.Limit {
+			return s.found[:q.Limit], nil
+		}
+	}
+	return s.found, nil
+}
+
+type search struct {
+	Query
+	uuids map[flowfile.UUID]bool
+	keys  []uint64
+	spans map[uint64][]flowfile.Edit // committed in the segments seen so far, which are the later ones
+	found []Event
+}
+
+func newSearch(q Query) *search {
+	s := &search{Query: q, uuids: map[flowfile.UUID]bool{}, spans: map[uint64][]flowfile.Edit{}}
+	for _, u := range q.UUIDs {
+		s.uuids[u] = true
+		s.keys = append(s.keys, uuidKey(u))
+	}
+	return s
+}
+
+func (h History) searchSegment(s *search, segment uint64, sealed bool) (err error) {
+	var frames []*frame.Frame
+	var x *Index
+	if sealed {
+		x = loadIndex(h.FS, h.Dir, segment)
+	}
+	if x == nil {
+		if frames, err = h.frames(segment, sealed); err != nil {
+			return err
+		}
+		x = h.rebuildIndex(segment, frames, sealed)
+	}
+	if maps.Copy(s.spans, x.Spans); !s.mayMatch(x) {
+		return nil
+	}
+	if frames == nil {
+		if frames, err = h.frames(segment, sealed); err != nil {
+			return err
+		}
+	}
+	for _, f := range slices.Backward(frames) {
+		if s.Limit > 0 && len(s.found) >= s.Limit {
+			break
+		}
+		s.collect(f)
+	}
+	return nil
+}
+
+func (h History) rebuildIndex(segment uint64, frames []*frame.Frame, sealed bool) *Index {
+	x := NewIndex()
+	for _, f := range frames {
+		x.Add(f, uint32(segment))
+		for _, c := range f.Changes {
+			c.Next.Logged = uint32(segment)
+		}
+	}
+	if x.seal(); sealed {
+		_ = x.Save(h.FS, h.Dir, segment) // without it the next search is slower, and no more
+	}
+	return x
+}
+
+func (h History) frames(segment uint64, sealed bool) ([]*frame.Frame, error) {
+	read, err := journal.Read(h.FS, h.Dir, segment, sealed)
+	if err != nil {
+		return nil, err
+	}
+	// In the segment being written, a reader that races with a flush can see what looks like damage.
+	for i := 0; sealed && i < len(read.Damage); i++ {
+		h.Notice(read.Damage[i])
+	}
+	decoder := frame.NewDecoder()
+	frames := make([]*frame.Frame, len(read.Frames))
+	for i, f := range read.Frames {
+		if frames[i], err = decoder.Frame(f.Payload); err != nil {
+			return nil, &layout.Damage{Path: read.Path, Offset: -1, What: err.Error()}
+		}
+	}
+	return frames, nil
+}
+
+func (s *search) mayMatch(x *Index) bool {
+	seq := s.ID / idsPerChange
+	return (s.ID == 0 || x.FirstSeq <= seq && seq < x.NextSeq) &&
+		x.To >= s.Since && (s.Until == 0 || x.From <= s.Until) &&
+		(s.Component == "" || x.Components[s.Component]) &&
+		(s.Filename == "" || x.mayHold(nameKey(s.Filename))) &&
+		(len(s.keys) == 0 || x.mayHold(s.keys...))
+}
+
+func (s *search) collect(f *frame.Frame) {
+	late, committed := s.spans[f.Span]
+	if f.Step == nil || f.Span != 0 && !committed || f.Time < s.Since || s.Until != 0 && f.Time > s.Until ||
+		s.Component != "" && f.Step.ID != s.Component {
+		return
+	}
+	var events []Event
+	for i := len(f.Changes) - 1; i >= 0; i-- {
+		c := &f.Changes[i]
+		c.Next.Attrs = c.Next.Attrs.With(late)
+		if s.ID != 0 && s.ID/idsPerChange != c.Next.Seq || s.Filename != "" && c.Next.Filename() != s.Filename {
+			continue
+		}
+		events = appendEvents(events[:0], f, c)
+		for _, e := range slices.Backward(events) {
+			if s.selects(&e) {
+				s.found = append(s.found, e)
+			}
+		}
+	}
+}
+
+func (s *search) selects(e *Event) bool {
+	isParent := func(u flowfile.UUID) bool { return s.uuids[u] }
+	return (s.ID == 0 || s.ID == e.ID) &&
+		(len(s.uuids) == 0 || s.uuids[e.Record.UUID] || s.Children && slices.ContainsFunc(e.Parents, isParent)) &&
+		(s.Match == nil || s.Match(e))
+}
+
+// Lineage returns the events of a FlowFile, of its ancestors and of its descendants, oldest first.
+// It stops at about limit events, and then complete is false.
+func (h History) Lineage(ctx context.Context, id flowfile.UUID, limit int) (events []Event, complete bool, err error) {
+	found, complete := map[uint64]Event{}, true
+	for _, down := range []bool{false, true} {
+		seen := map[flowfile.UUID]bool{id: true}
+		for next := []flowfile.UUID{id}; len(next) > 0; {
+			if len(found) >= limit {
+				complete = false
+				break
+			}
+			generation, err := h.Search(ctx, Query{UUIDs: next, Children: down, Limit: limit})
+			if err != nil {
+				return nil, false, err
+			}
+			complete, next = complete && len(generation) < limit, nil
+			for _, e := range generation {
+				found[e.ID] = e
+				relatives := e.Parents
+				if down {
+					relatives = []flowfile.UUID{e.Record.UUID}
+				}
+				for _, u := range relatives {
+					if !seen[u] {
+						seen[u], next = true, append(next, u)
+					}
+				}
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Values(found), func(a, b Event) int { return cmp.Compare(a.ID, b.ID) }), complete, nil
+}
