@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -107,6 +108,9 @@ func TestErrors(t *testing.T) {
 			fsys.Rename(at("none"), at("b")), fsys.RenameNew(at("d/a"), at("none/b")),
 		} {
 			wantError(t, err, fs.ErrNotExist)
+		}
+		if fsys.Rename(at("d/a"), at(strings.Repeat("n", 256))) == nil {
+			t.Error("a name of 256 bytes was accepted")
 		}
 		if fsys.Remove(at("d")) == nil || vfs.MkdirAll(fsys, at("d/a/b"), 0o755) == nil {
 			t.Error("a full folder was removed, or a folder made inside a file")

@@ -18,6 +18,9 @@ import (
 	"millrace/vfs"
 )
 
+// longestName is in bytes, as on most file systems.
+const longestName = 255
+
 // FS implements vfs.FS.
 type FS struct {
 	mu       sync.Mutex
@@ -66,6 +69,9 @@ func (m *FS) find(op, name string) (*inode, error) {
 		if !n.mode.IsDir() {
 			return nil, &fs.PathError{Op: op, Path: name, Err: syscall.ENOTDIR}
 		}
+		if len(part) > longestName {
+			return nil, &fs.PathError{Op: op, Path: name, Err: syscall.ENAMETOOLONG}
+		}
 		if n = n.entries[part]; n == nil {
 			return nil, &fs.PathError{Op: op, Path: name, Err: syscall.ENOENT}
 		}
@@ -81,6 +87,8 @@ func (m *FS) place(op, name string) (dir *inode, base string, err error) {
 		return nil, "", err
 	case !dir.mode.IsDir():
 		return nil, "", &fs.PathError{Op: op, Path: name, Err: syscall.ENOTDIR}
+	case len(filepath.Base(name)) > longestName:
+		return nil, "", &fs.PathError{Op: op, Path: name, Err: syscall.ENAMETOOLONG}
 	case dir.mode&0o200 == 0:
 		return nil, "", &fs.PathError{Op: op, Path: name, Err: syscall.EACCES}
 	}
