@@ -61,9 +61,10 @@ func closingBrace(text string, i int) int {
 // closingQuote returns the index of the quote that matches the one at start, or -1.
 func closingQuote(text string, start int) int {
 	for i := start + 1; i < len(text); i++ {
-		if text[i] == text[start] {
+		switch text[i] {
+		case text[start]:
 			return i
-		} else if text[i] == '\\' {
+		case '\\':
 			i++
 		}
 	}

@@ -30,12 +30,16 @@ var textFunctions = []Function{
 	define(":repeat(times, most?)", Text, "The subject so many times over; with most, a random number of times between the two.", repeat),
 }
 
-func substring(c *call) evalFunc {
-	start := c.required(1, c.whole(1))
-	var end evalFunc
+// bounds compiles two whole arguments that must not be null. The second is nil if it is left out.
+func (c *call) bounds() (first, second evalFunc) {
 	if c.has(2) {
-		end = c.required(2, c.whole(2))
+		second = c.required(2, c.whole(2))
 	}
+	return c.required(1, c.whole(1)), second
+}
+
+func substring(c *call) evalFunc {
+	start, end := c.bounds()
 	return c.onText(text(""), func(e env, s string) value {
 		size := int64(length16(s))
 		from, to := start(e).n, size
@@ -100,11 +104,7 @@ func pad(left bool) func(*call) evalFunc {
 }
 
 func repeat(c *call) evalFunc {
-	least := c.required(1, c.whole(1))
-	var most evalFunc
-	if c.has(2) {
-		most = c.required(2, c.whole(2))
-	}
+	least, most := c.bounds()
 	return c.onText(text(""), func(e env, s string) value {
 		times := least(e).n
 		if times <= 0 {
