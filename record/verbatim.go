@@ -1,5 +1,7 @@
 package record
 
+import "millrace/record/internal/jsonstring"
+
 // Verbatim reports whether r can be written as the JSON object that it was read from, with that object's order
 // and types. As in NiFi, that takes a record in which nothing was changed and nothing is null, at any depth.
 func (r *Record) Verbatim() bool { return r.origin.kind == KindMap && intact(r.values, true) }
@@ -52,6 +54,10 @@ func (r *Record) readFromAlias(i int, alias string) bool {
 // appendSource appends source, and consults the value read from it for the schemas of nested records.
 func appendSource(dst []byte, source, read Value) []byte {
 	switch {
+	case source.kind == KindString:
+		return jsonstring.Append(dst, source.Bytes())
+	case source.kind.IsNumber():
+		return source.AppendNumber(dst)
 	case read.kind == KindRecord:
 		return read.Record().AppendVerbatim(dst)
 	case read.kind == KindArray:

@@ -54,6 +54,18 @@ func TestOrdinaryFilesReadAsTheCleanOne(t *testing.T) {
 	}
 }
 
+func TestAPointMayGroupDigitsBesideADecimalComma(t *testing.T) {
+	for text, want := range map[string]string{
+		"qty;price\n1.400;3,25\n7;1\n":   `{"qty":"1.400","price":"3,25"} {"qty":"7","price":1}`,
+		"kg;price\n1.400;3.25\n":         `{"kg":1.400,"price":3.25}`,
+		"kg;ids\n1.400;3,25\n0.5;\"\"\n": `{"kg":1.400,"ids":"3,25"} {"kg":0.5,"ids":null}`,
+	} {
+		if got := recordtest.Show(read(text, defaults)); got != want {
+			t.Errorf("%q: got %s", text, got)
+		}
+	}
+}
+
 func TestFaultsNameTheirPlace(t *testing.T) {
 	for text, want := range map[string]string{
 		"a,b\n\"x\ny\",1\n2,\"open\nmore\n":      "line 4: a quote is opened here and never closed",

@@ -99,6 +99,7 @@ func repeatedName(line int, name string) error {
 type column struct {
 	inference *record.Inference // nil if the column is a string whatever it holds
 	used      bool              // some row has a value in it
+	digitGrouping
 }
 
 // deriveSchema makes a field of each column, and reports whether that took a pass over the rows.
@@ -162,6 +163,7 @@ func namedWidth(names []string) int {
 // survey reads every row, to infer types and to see which columns are in use.
 func (r *Reader) survey(names []string, columns []column) error {
 	s, least := r.scanner, 0
+	decimalCommas := s.dialect.Separator != "," // are possible
 	if r.opts.Infer {
 		least = namedWidth(names)
 		inferences := record.NewInferences(r.opts.Formats, len(columns))
@@ -171,6 +173,7 @@ func (r *Reader) survey(names []string, columns []column) error {
 	}
 	for {
 		if err := r.nextRow(); errors.Is(err, io.EOF) {
+			keepGroupedNumbersAsText(columns)
 			return nil
 		} else if err != nil {
 			return err
@@ -184,6 +187,9 @@ func (r *Reader) survey(names []string, columns []column) error {
 			columns[i].used = columns[i].used || len(text) > 0
 			if r.opts.Infer {
 				columns[i].inference.Text(text)
+			}
+			if decimalCommas {
+				columns[i].observe(text)
 			}
 		}
 	}

@@ -24,6 +24,7 @@ func Parse(text string, lenient bool) (record.Value, error) {
 type tree struct {
 	text      []byte
 	pos       int
+	escapes   bool // the text has a backslash somewhere
 	arena     *record.Arena
 	maxString int
 	stack     []record.Value // members of the objects and arrays that are still open
@@ -32,6 +33,7 @@ type tree struct {
 
 func (t *tree) build(text []byte, arena *record.Arena) (record.Value, error) {
 	t.text, t.pos, t.arena, t.stack = text, 0, arena, t.stack[:0]
+	t.escapes = bytes.IndexByte(text, '\\') >= 0
 	return t.value(0)
 }
 
@@ -74,6 +76,9 @@ func isNumberByte(c byte) bool {
 
 func (t *tree) string() record.Value {
 	start, end, escaped := t.pos, t.pos+1, false
+	if !t.escapes {
+		end += bytes.IndexByte(t.text[end:], '"')
+	}
 	for text := t.text; text[end] != '"'; end++ {
 		if text[end] == '\\' {
 			end, escaped = end+1, true
@@ -101,7 +106,7 @@ func (t *tree) nested(depth int) (record.Value, error) {
 			t.stack = append(t.stack, t.string())
 		}
 		v, err := t.value(depth)
-		if err == nil {
+		if err == nil && len(t.text) > min(t.maxString, smallText) {
 			err = t.checkSize(v)
 		}
 		if err != nil {
@@ -121,6 +126,9 @@ func (t *tree) nested(depth int) (record.Value, error) {
 	}
 	return record.ArrayValue(members), nil
 }
+
+// smallText is a length of text whose values cannot come near record.MaxRecordBytes.
+const smallText = 1 << 20
 
 func (t *tree) checkSize(v record.Value) error {
 	if s := v.Bytes(); len(s) > t.maxString && v.Kind() == record.KindString && utf8.RuneCount(s) > t.maxString {

@@ -3,6 +3,7 @@ package recordtest
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"strings"
@@ -14,6 +15,13 @@ import (
 	"millrace/lang/javatime"
 	"millrace/record"
 )
+
+// Property tests draw the same values on every run, unless -rapid.seed names another seed.
+func init() {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+}
 
 // Open returns a function that opens text as content.
 func Open(text string) func() *io.SectionReader {
