@@ -128,8 +128,7 @@ func (l *lister) news(c *proc.Ctx, fsys vfs.FS) (found []listed, err error) {
 
 func (l *lister) ready(c *proc.Ctx, e dirscan.Entry, info fs.FileInfo) bool {
 	ready, again := l.scanner.Get().Ready(c.Now(), e, info)
-	// Without tracking, a listing out of turn would repeat all the other files.
-	if !again.IsZero() && (c.Draining() || l.tracking.remembers()) {
+	if !again.IsZero() {
 		c.WakeAt(again)
 	}
 	return ready
