@@ -165,8 +165,8 @@ func (p *partitioning) finish(c *proc.Ctx) error {
 			return err
 		}
 	}
-	p.spool.discard()
 	p.out.Input().SetOnChildren(proc.FragmentCount, strconv.Itoa(len(p.keys)))
+	p.spool.discard()
 	return nil
 }
 

@@ -68,10 +68,8 @@ func (s *survey) visit(l *layout, cells *row) error {
 	}
 	s.rows++
 	for i := range cells.cells {
-		if c := &cells.cells[i]; !c.isEmptyText() {
-			if err := s.observe(l, c); err != nil {
-				return cells.fault(c.column, err)
-			}
+		if err := s.observe(l, &cells.cells[i]); err != nil {
+			return cells.fault(cells.cells[i].column, err)
 		}
 	}
 	return nil
@@ -80,11 +78,17 @@ func (s *survey) visit(l *layout, cells *row) error {
 var errNoHeader = errors.New(`it has a value, but its column has no header. Give it one or, if the headers are further down, set "Starting Row"`)
 
 func (s *survey) observe(l *layout, c *cell) error {
-	if s.opts.Header && c.column >= l.width {
+	switch {
+	case s.opts.Header && c.isEmptyText():
+		return nil
+	case s.opts.Header && c.column >= l.width:
 		return errNoHeader
 	}
 	for len(l.fields) <= c.column {
 		l.fields = append(l.fields, s.unnamedField(l))
+	}
+	if c.isEmptyText() { // it fits any type, as a null
+		return nil
 	}
 	v, col := c.value, &s.columns[l.fields[c.column]]
 	if n, whole := v.Int64(); c.formula && whole && -1e15 < n && n < 1e15 {
