@@ -4,18 +4,28 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math/bits"
 	"slices"
 	"unicode/utf8"
 )
 
 // A census counts the kinds of byte in some content.
-type census struct{ total, controls, high int }
+type census struct {
+	total, controls, high int
+	promised              int  // continuation bytes that UTF-8 calls for, less those that there are
+	neverUTF8             bool // a byte has no place in UTF-8
+}
 
 func count(data []byte) census {
 	c := census{total: len(data)}
 	for _, b := range data {
 		if b >= utf8.RuneSelf {
 			c.high++
+			if ones := bits.LeadingZeros8(^b); ones == 1 {
+				c.promised--
+			} else {
+				c.promised, c.neverUTF8 = c.promised+ones-1, c.neverUTF8 || ones > utf8.UTFMax
+			}
 		} else if b < ' ' && b != '\t' && b != '\n' && b != '\r' && b != '\f' && b != 0x1b {
 			c.controls++
 		}
@@ -23,13 +33,14 @@ func count(data []byte) census {
 	return c
 }
 
-// isText reports whether under 2% of head is control characters, and it is UTF-8 or over 90% ASCII.
+// isText reports whether under 2% of head is control characters, and it is over 90% ASCII or adds up like UTF-8.
 func isText(head []byte) bool {
 	c := count(head)
-	return c.controls*50 < c.total && ((c.controls+c.high)*10 < c.total || startsUTF8(head))
+	likeUTF8 := !c.neverUTF8 && 0 <= c.promised && c.promised < utf8.UTFMax
+	return c.controls*50 < c.total && ((c.controls+c.high)*10 < c.total || likeUTF8)
 }
 
-func isCleanText(head []byte) bool { return count(head).controls == 0 && startsUTF8(head) }
+func isCleanText(head []byte) bool { return startsUTF8(head) && count(head).controls == 0 }
 
 // startsUTF8 reports whether data is UTF-8, but for a last character that may be cut short.
 func startsUTF8(data []byte) bool {
