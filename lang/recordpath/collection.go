@@ -51,11 +51,19 @@ func arrayOf(c call) {
 	parts := c.gather(0)
 	elems := c.arena.Values(len(parts))
 	for i, part := range parts {
-		elems[i] = part.Value
+		elems[i] = c.counted(part.Value)
 	}
 	if c.release(m); len(elems) > 0 && c.hasRoom(0) {
 		c.give(record.ArrayValue(elems))
 	}
+}
+
+// counted copies v, so that it counts towards MaxText. A value that shared its parts could double at each call.
+func (e *Evaluator) counted(v record.Value) record.Value {
+	if !e.hasRoom(0) {
+		return record.Value{}
+	}
+	return e.arena.Clone(v)
 }
 
 // pairs reads the arguments as keys and values. A later key replaces an earlier one like it.
@@ -77,7 +85,7 @@ func mapOf(c call) {
 }
 
 func recordOf(c call) {
-	c.give(recordOfPairs(c.pairs(func(v record.Value) record.Value { return v })))
+	c.give(recordOfPairs(c.pairs(c.counted)))
 }
 
 func recordOfPairs(pairs []record.Value) record.Value {

@@ -71,14 +71,16 @@ func TestExamples(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	for path, want := range map[string]string{
-		strings.Repeat("trim(", 200):                           "nests more than 100 levels",
-		strings.Repeat("/a[not(", 200):                         "nests more than 100 levels",
-		strings.Repeat("/a", MaxLength):                        "longer than 64 KB",
-		strings.Repeat("/*/..", 20):                            "selects more than",
-		"padLeft(/s, 2000000000)":                              "computes more than",
-		"replace(padLeft(/s, 99999), '_', padLeft(/s, 99999))": "computes more than",
+	for _, c := range [][2]string{
+		{strings.Repeat("trim(", 200), "nests more than 100 levels"},
+		{strings.Repeat("/a[not(", 200), "nests more than 100 levels"},
+		{strings.Repeat("/a", MaxLength), "longer than 64 KB"},
+		{strings.Repeat("/*/..", 20), "selects more than"},
+		{strings.Repeat("anchored(recordOf('a', /, 'b', /), ", 60) + "/" + strings.Repeat(")", 60), "computes more than"},
+		{"padLeft(/s, 2000000000)", "computes more than"},
+		{"replace(padLeft(/s, 99999), '_', padLeft(/s, 99999))", "computes more than"},
 	} {
+		path, want := c[0], c[1]
 		if got := show(path, sample(t)); !strings.Contains(got, want) {
 			t.Errorf("%.40s: got %.100s, want %s", path, got, want)
 		}

@@ -37,8 +37,8 @@ type Reader struct {
 	schema    *record.Schema
 	converter record.Converter
 
-	batch *record.Batch                   // being filled
-	next  func() (fault error, more bool) //nolint:staticcheck // as iter.Pull gives it
+	batch *record.Batch // being filled
+	next  func() (fault error, more bool)
 	stop  func()
 }
 

@@ -69,7 +69,7 @@ func openXLS(stream []byte, opts *Options) ([]sheet, error) {
 }
 
 // xlsSheets gives each sheet the bytes up to the next, so that none are read twice.
-func (wb *book) xlsSheets(stream []byte, bounds []boundSheet) (sheets []sheet, err error) {
+func (b *book) xlsSheets(stream []byte, bounds []boundSheet) (sheets []sheet, err error) {
 	offsets := []int{len(stream)}
 	for _, s := range bounds {
 		offsets = append(offsets, s.offset)
@@ -81,7 +81,7 @@ func (wb *book) xlsSheets(stream []byte, bounds []boundSheet) (sheets []sheet, e
 	for _, s := range bounds {
 		i, _ := slices.BinarySearch(offsets, s.offset)
 		sheets = append(sheets, sheet{s.name, func(visit func(*row) error) error {
-			scan := xlsScan{book: wb, biff: biff{rest: stream[s.offset:offsets[i+1]]}, visit: visit}
+			scan := xlsScan{book: b, biff: biff{rest: stream[s.offset:offsets[i+1]]}, visit: visit}
 			return scan.rows()
 		}})
 	}

@@ -38,7 +38,7 @@ func (s rc4Scheme) keystream(block int, out []byte) {
 	if len(key) == 5 { // a key of 40 bits is padded to 128
 		key = slices.Concat(key, make([]byte, 11))
 	}
-	cipher, _ := rc4.NewCipher(key) //nolint:staticcheck // the format is RC4; the key's length is valid
+	cipher, _ := rc4.NewCipher(key) // the key's length is valid
 	clear(out)
 	cipher.XORKeyStream(out, out)
 }
