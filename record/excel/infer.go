@@ -14,9 +14,10 @@ import (
 // layout says which field each column of a sheet fills. The zero value goes by position.
 type layout struct {
 	started   bool
-	headerRow int   // 0 if there is none
-	width     int   // of the header, with any blank cells at its end
-	fields    []int // for each column
+	headerRow int      // 0 if there is none
+	width     int      // of the header, with any blank cells at its end
+	names     []string // of the header, until they become fields
+	fields    []int    // for each column
 }
 
 // field returns -1 for a column that fills none of the n fields.
@@ -40,7 +41,7 @@ type survey struct {
 	opts    *Options
 	columns []column
 	index   map[string]int
-	first   *layout // of the first sheet that has a header
+	first   *layout // of the first sheet that has data
 	rows    int
 }
 
@@ -48,6 +49,11 @@ func (r *Reader) infer() error {
 	s := survey{opts: &r.opts, index: map[string]int{}}
 	if err := r.eachRow(s.visit); err != nil {
 		return err
+	}
+	for i := 0; i < len(r.layouts) && len(s.columns) == 0; i++ { // with no data at all, the first header is the schema
+		if err := s.adopt(&r.layouts[i]); err != nil {
+			return err
+		}
 	}
 	fields := make([]record.Field, len(s.columns))
 	for i, c := range s.columns {
@@ -65,6 +71,9 @@ func (s *survey) visit(l *layout, cells *row) error {
 	}
 	if l.started = true; cells.number == l.headerRow {
 		return nil
+	}
+	if err := s.adopt(l); err != nil {
+		return err
 	}
 	s.rows++
 	for i := range cells.cells {
@@ -133,15 +142,20 @@ func (s *survey) readHeader(l *layout, cells *row) error {
 		l.width, l.fields = s.first.width, slices.Clone(s.first.fields)
 		return nil
 	}
-	if len(s.columns)+len(names) > record.MaxFields {
-		return fmt.Errorf("row %d: the sheets have more than %d different columns", cells.number, record.MaxFields)
-	}
-	l.headerRow, l.width = cells.number, cells.width
-	for _, name := range names {
+	l.headerRow, l.width, l.names = cells.number, cells.width, names
+	return nil
+}
+
+// adopt makes fields of a header once data follows it, so that a sheet with just a line of notes adds none.
+func (s *survey) adopt(l *layout) error {
+	for _, name := range l.names {
 		l.fields = append(l.fields, s.fieldOf(name))
 	}
-	if s.first == nil {
+	if l.names = nil; s.first == nil {
 		s.first = l
+	}
+	if len(s.columns) > record.MaxFields {
+		return fmt.Errorf("row %d: the sheets have more than %d different columns", l.headerRow, record.MaxFields)
 	}
 	return nil
 }

@@ -188,6 +188,7 @@ func TestHeadersAndSheets(t *testing.T) {
 		{[]string{table("a,", "1,2")}, header, `{"a":1,"column_1":2}`},
 		{[]string{table("a")}, header, ``},
 		{[]string{""}, header, ``},
+		{[]string{table("A note"), table("a", "1"), table("Another")}, header, `{"a":1}`},
 		{[]string{table("Title", "a,b", "1,2")}, header, `error: cell B2: it has a value, but its column has no header`},
 		{[]string{table("Title", "a,b", "1,2")}, Options{Header: true, FirstRow: 2}, `{"a":1,"b":2}`},
 		{[]string{table("a,b", "1,2"), table("b,a,c", "3,4,5")}, header, "{\"a\":1,\"b\":2}\n{\"a\":4,\"b\":3,\"c\":5}"},
@@ -198,6 +199,17 @@ func TestHeadersAndSheets(t *testing.T) {
 		{[]string{table("1")}, Options{Sheets: []string{"s1"}}, `error: the required sheet "s1" is not in the workbook, which has "S1"`},
 	} {
 		check(t, workbook("", c.sheets...), c.opts, c.want)
+	}
+}
+
+func TestHeaderAloneGivesTheSchema(t *testing.T) {
+	r, err := open(workbook("", "", table("a,b"), table("A note")), Options{Header: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	if fields := r.Schema().Fields(); len(fields) != 2 || fields[1].Name != "b" {
+		t.Errorf("got %v", fields)
 	}
 }
 
