@@ -88,6 +88,11 @@ func WriteFile(fsys FS, name string, data []byte, perm fs.FileMode) error {
 // the file system and the disk share their commits among them.
 func SyncAll(files []File) []error {
 	const lanes = 32
+	for _, f := range files {
+		if f, ok := f.(interface{ startWriting() }); ok {
+			f.startWriting()
+		}
+	}
 	errs := make([]error, len(files))
 	var wg sync.WaitGroup
 	for lane := range min(lanes, len(files)) {

@@ -25,6 +25,14 @@ func (f osFile) Sync() error {
 	return err
 }
 
+// startWriting sends the bytes on their way without waiting, so that many files' writes reach the disk together.
+// It promises nothing, and leaves any error for Sync to report.
+func (f osFile) startWriting() {
+	if conn, err := f.SyscallConn(); err == nil {
+		_ = conn.Control(func(fd uintptr) { _ = unix.SyncFileRange(int(fd), 0, 0, unix.SYNC_FILE_RANGE_WRITE) })
+	}
+}
+
 func renameExclusive(from, to string) error {
 	return unix.Renameat2(unix.AT_FDCWD, from, unix.AT_FDCWD, to, unix.RENAME_NOREPLACE)
 }

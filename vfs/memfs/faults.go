@@ -28,7 +28,7 @@ type Op struct {
 // IsFlush reports whether the operation flushes a file or a folder.
 func (op Op) IsFlush() bool { return op.Kind == Sync || op.Kind == SyncDir }
 
-// ErrSkip, returned by a hook for a flush, makes the flush report success and do nothing.
+// ErrSkip is what a hook returns to make a flush report success and do nothing.
 var ErrSkip = errors.New("skip this flush")
 
 // SetHook has hook called before each operation that changes the disk, on the goroutine that asks for it.
