@@ -73,8 +73,8 @@ func (sc *Scanner) List(c *proc.Ctx, fsys vfs.FS) (*Listing, error) {
 		return nil, sc.filter.unusable(err)
 	}
 	// Links come last, so that a folder with two names goes by its real one.
-	for i := 0; i < len(w.linked); i++ {
-		w.below(w.linked[i])
+	for ; len(w.linked) > 0; w.linked = w.linked[1:] {
+		w.below(w.linked[0])
 	}
 	return &w.found, c.Context().Err()
 }
