@@ -1,0 +1,46 @@
+export CGO_ENABLED := 0
+
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := .tools/$(GOLANGCI_VERSION)/golangci-lint
+
+.PHONY: build demo test test-large cases lint bench docs clean
+
+build:
+	go build -trimpath -o bin/millrace ./cmd/millrace
+
+# GetFile deletes what it takes, so the demo works on a copy.
+demo: build
+	@set -e; work=$$(mktemp -d); trap 'rm -rf "$$work"' EXIT; \
+	cp -R examples/csv-to-json/in "$$work/in"; \
+	printf '\n== In: orders.csv\n'; cat "$$work/in/orders.csv"; \
+	printf '\n== millrace run examples/csv-to-json/flow.json --until-idle\n'; \
+	bin/millrace run examples/csv-to-json/flow.json -p in="$$work/in" -p out="$$work/out" --data "$$work/data" --until-idle; \
+	printf '\n== Out: orders.json\n'; cat "$$work/out/orders.json"; echo
+
+test:
+	go test ./...
+
+# A 5 GB zip and a 2 GB CSV through the real binary. It needs about 25 GB of disk.
+test-large:
+	MILLRACE_TEST_LARGE=1 go test ./tests -count=1 -timeout 30m -run TestLarge -v
+
+# Says how many of the recorded cases wait for types that do not exist yet.
+cases:
+	@go test ./tests -run '^TestCases$$' -v | grep -E 'cases: |^(ok|FAIL)'
+
+lint: $(GOLANGCI)
+	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}' ./...)); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
+	for os in linux darwin windows; do GOOS=$$os go vet ./... || exit 1; done
+	$(GOLANGCI) run
+
+$(GOLANGCI):
+	GOBIN="$(CURDIR)/$(dir $@)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+bench:
+	go test ./... -run '^$$' -bench .
+
+docs:
+	go test ./components/all -count=1 -run TestPagesAreCurrent -update
+
+clean:
+	rm -rf bin .tools

@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"millrace/internal/engine"
+	"millrace/internal/flow"
+	"millrace/internal/flow/importer"
+	"millrace/lang/units"
+)
+
+// stopWithin is how long running tasks get to finish once the flow is told to stop.
+const stopWithin = 30 * time.Second
+
+type runner struct {
+	cfg        engine.Config
+	console    console
+	parameters []string
+}
+
+func runCommand() *cobra.Command {
+	r := &runner{}
+	command := &cobra.Command{
+		Use:   "run FLOW.json",
+		Short: "Run a flow definition, without a server",
+		Long: `Runs a flow definition as NiFi downloads it: enables its services and starts all that is not disabled.
+What is queued when it ends stays in the data folder, and the next run goes on with it.
+
+Exit status:
+  0    all went through, or without --until-idle, a signal stopped it
+  1    a FlowFile took a failure relationship or is stuck before a processor
+  2    the flow or the command line is invalid, and nothing ran
+  3    the data folder is in use or damaged, or its disk failed
+  130  a signal stopped it before it was idle`,
+		Example: "  millrace run flow.json -p in=./in -p out=./out --data ./data --until-idle",
+		Args:    cobra.ExactArgs(1),
+		RunE:    func(c *cobra.Command, args []string) error { return r.run(c.Context(), c.OutOrStdout(), args[0]) },
+	}
+	flags := command.Flags()
+	flags.StringArrayVarP(&r.parameters, "parameter", "p", nil, "set a parameter, as `name=value`; a name alone takes the environment variable of that name")
+	flags.BoolVar(&r.cfg.UntilIdle, "until-idle", false, "end when the sources have nothing more and nothing can move")
+	engineFlags(flags, &r.cfg, &r.console.level)
+	return command
+}
+
+func (r *runner) run(ctx context.Context, out io.Writer, path string) error {
+	r.cfg.Log = slog.New(&r.console)
+	plan, err := r.compile(path)
+	if err != nil {
+		return exit{statusInvalid, err}
+	}
+	e, err := engine.Open(r.cfg)
+	if err != nil {
+		return exit{statusStore, err}
+	}
+	began := time.Now()
+	err = r.work(ctx, e, plan, began)
+	s := summary{Status: e.Status(), idle: r.cfg.UntilIdle && err == nil, dataDir: r.cfg.Store.Dir}
+
+	stopping, cancel := context.WithTimeout(context.Background(), stopWithin)
+	defer cancel()
+	closeErr := e.Close(stopping)
+	if !s.idle {
+		s.Status = e.Status() // with what the last tasks did
+	}
+	s.write(out, time.Since(began))
+	switch {
+	case closeErr != nil:
+		return exit{statusStore, closeErr}
+	case err != nil:
+		return exit{statusInterrupted, nil}
+	case s.idle && s.failed():
+		return exit{statusFailed, nil}
+	}
+	return nil
+}
+
+func (r *runner) work(ctx context.Context, e *engine.Engine, plan *flow.Plan, began time.Time) error {
+	defer r.console.follow(func() string { return progress(e.Status(), time.Since(began)) })()
+	if err := e.Apply(ctx, plan); err != nil {
+		return err
+	}
+	if r.cfg.UntilIdle {
+		return e.Drain(ctx)
+	}
+	r.cfg.Log.Info("The flow is running. Press Ctrl-C to stop it")
+	return e.Wait(ctx)
+}
+
+func (r *runner) compile(path string) (*flow.Plan, error) {
+	parameters, err := readParameters(r.parameters)
+	if err != nil {
+		return nil, err
+	}
+	doc, notes, err := readFlow(path)
+	if err != nil {
+		return nil, err
+	}
+	plan := flow.Compile(doc, flow.Options{Parameters: parameters, StartAll: true})
+	engine.Verify(plan, r.cfg)
+	if problems := plan.Blockers(); len(problems) > 0 {
+		return nil, invalid(path, problems)
+	}
+	for _, note := range notes {
+		r.cfg.Log.Info(note)
+	}
+	for _, s := range plan.Services {
+		if len(s.Problems) > 0 {
+			r.cfg.Log.Warn(fmt.Sprintf("%s: Nothing that runs uses this service, and it stays disabled: %v", s, s.Problems[0]))
+		}
+	}
+	return plan, nil
+}
+
+func readFlow(path string) (*flow.Document, []string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer file.Close()
+	doc, notes, err := importer.Read(file)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return doc, notes, nil
+}
+
+func readParameters(flags []string) (map[string]string, error) {
+	parameters := map[string]string{}
+	for _, flag := range flags {
+		name, value, ok := strings.Cut(flag, "=")
+		if !ok {
+			if value, ok = os.LookupEnv(name); !ok {
+				return nil, fmt.Errorf("-p %s has no value. Write -p %[1]s=VALUE, or set the environment variable %[1]s", name)
+			}
+		}
+		parameters[name] = value
+	}
+	return parameters, nil
+}
+
+func invalid(path string, problems []flow.Problem) error {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s cannot run. It has %s:", path, units.Plural(int64(len(problems)), "problem"))
+	for i, p := range problems {
+		if i == 0 || p.Where != problems[i-1].Where {
+			fmt.Fprintf(&text, "\n\n%s", oneLine(p.Where))
+		}
+		fmt.Fprintf(&text, "\n  - %s", sentence(p.Err.Error()))
+	}
+	return errors.New(text.String())
+}

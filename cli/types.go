@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"fmt"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"millrace/internal/typedoc"
+	"millrace/proc"
+)
+
+func typesCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "types [NAME]",
+		Short: "List the processors and controller services, or describe one",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(c *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				table := tabwriter.NewWriter(c.OutOrStdout(), 0, 0, 3, ' ', 0)
+				for _, t := range proc.Types() {
+					fmt.Fprintf(table, "%s\t%s\t%s\n", t.Name(), typedoc.Kind(t), typedoc.Summary(t))
+				}
+				return table.Flush()
+			}
+			t := proc.Lookup(args[0])
+			if t == nil {
+				return exit{statusInvalid, fmt.Errorf(`there is no type %q. "millrace types" lists them all`, args[0])}
+			}
+			_, err := fmt.Fprint(c.OutOrStdout(), typedoc.Page(t))
+			return err
+		},
+	}
+}
