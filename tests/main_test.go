@@ -11,7 +11,8 @@ import (
 
 func TestMain(m *testing.M) {
 	time.Local = time.UTC // as the cases were recorded
-	os.Exit(m.Run())
+	m.Run()
+	os.RemoveAll(binaryDir)
 }
 
 func must(t testing.TB, err error) {
