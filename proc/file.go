@@ -172,7 +172,7 @@ func (f *File) SetOnChildren(name, value string) {
 	f.mustBeTaken("SetOnChildren")
 	s, e := f.s, flowfile.Edit{Name: name, Value: value}
 	for _, other := range s.files[s.unit.files:] {
-		if other.root == f && other != f {
+		if other.root == f && other != f && other.fate != skipped {
 			other.Set(name, value)
 		}
 	}
