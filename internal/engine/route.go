@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"time"
+
+	"millrace/flowfile"
+	"millrace/proc"
+)
+
+// route turns an outcome into a change for each connection of its relationship, or into one that ends the FlowFile.
+func (t *task) route(o *proc.Outcome, now time.Time) {
+	n, c := t.n, o.Change
+	var outputs []int
+	if o.Rel != nil || t.session == nil {
+		index := 0
+		if o.Rel != nil {
+			index = o.Rel.Index()
+		}
+		outputs, c.Relationship = n.routes[index].outputs, n.routes[index].name
+		t.tally.routed[index]++
+	}
+	for i, output := range outputs {
+		if i > 0 {
+			c = cloneOf(o.Change, c.Relationship)
+		}
+		c.Next.Queue, c.Next.PenalizedUntil = n.outputs[output].id, t.penaltyOn(n.plan.Outputs[output].Cyclic, n.plan.Outputs[output].To == n.plan, o, now)
+		t.outlets[output].records = append(t.outlets[output].records, c.Next)
+		t.changes = append(t.changes, c)
+		t.tally.out.add(c.Next)
+	}
+	if len(outputs) == 0 {
+		t.changes = append(t.changes, c)
+	}
+	if o.Origin != flowfile.Existing && o.Base == nil {
+		t.tally.made++
+	}
+}
+
+func cloneOf(c flowfile.Change, relationship string) flowfile.Change {
+	original := c.Next
+	clone := flowfile.Change{Base: c.Base, Edits: c.Edits, Origin: flowfile.Cloned, Relationship: relationship}
+	clone.Next = flowfile.Moved(original, "").Next
+	if clone.Next.UUID = flowfile.NewUUID(); c.Origin != flowfile.Existing {
+		clone.Parents = []flowfile.UUID{original.UUID}
+	}
+	return clone
+}
+
+// penaltyOn returns until when a routed FlowFile waits in a queue. A failure that loops straight back always waits,
+// so that it cannot spin. A run until idle has nothing to wait for: it goes on at once, or if the failure could
+// come round again, not at all.
+func (t *task) penaltyOn(cyclic, selfLoop bool, o *proc.Outcome, now time.Time) int64 {
+	failed := o.Rel != nil && o.Rel.IsFailure()
+	switch {
+	case t.e.cfg.UntilIdle && cyclic && (failed || o.Penalize):
+		return parked
+	case !t.e.cfg.UntilIdle && (o.Penalize || failed && selfLoop):
+		return now.Add(t.n.plan.Penalty).UnixMilli()
+	}
+	return 0
+}
+
+// afterError returns until when a FlowFile waits that stays queued because of an error.
+func (t *task) afterError(now time.Time) int64 {
+	if t.e.cfg.UntilIdle {
+		return parked
+	}
+	return now.Add(t.n.plan.Penalty).UnixMilli()
+}
+
+func (t *task) report(o *proc.Outcome, retried bool) {
+	fate := "It stays queued"
+	switch {
+	case retried:
+		fate = "It will be retried"
+	case !o.Stay && len(t.n.routes[o.Rel.Index()].outputs) == 0:
+		fate = "Sent to " + o.Rel.Name() + ", which is auto-terminated, so it is dropped"
+	case !o.Stay:
+		fate = "Sent to " + o.Rel.Name() + " unchanged"
+	}
+	if !o.Quiet() {
+		t.fail(o.Base, o.Err, fate)
+	}
+	if t.tally.lastError = describe(o.Base, o.Err.Error()); o.Stay {
+		t.tally.stayedIn = o.Base.Queue
+	}
+}
