@@ -46,6 +46,9 @@ func writeReport(w io.Writer, r *store.Report) {
 	if r.LostFrames > 0 {
 		say("Lost: %s. A FlowFile that entered the flow in one, and had not moved since, is gone", units.Plural(int64(r.LostFrames), "transaction"))
 	}
+	if r.LostEnd {
+		say("Lost: the end of the journal. FlowFiles that entered the flow in it are gone, and nothing tells how many. Others may be delivered twice")
+	}
 	if r.LostFlowFiles > 0 {
 		say("Lost: %s of a long queue", units.Plural(r.LostFlowFiles, "FlowFile"))
 	}

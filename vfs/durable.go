@@ -53,6 +53,18 @@ func MkdirAll(fsys FS, dir string, perm fs.FileMode) error {
 	return err
 }
 
+// SyncAbove makes the names that lead to dir durable, which MkdirAll takes for granted of folders that it finds.
+// It stops at a folder that this process may not change, and so cannot have changed.
+func SyncAbove(fsys FS, dir string) error {
+	dir, err := fsys.RealPath(dir)
+	for parent := filepath.Dir(dir); err == nil && parent != dir && fsys.Writable(parent) == nil; dir, parent = parent, filepath.Dir(parent) {
+		if err = fsys.SyncDir(parent); errors.Is(err, fs.ErrPermission) {
+			err = nil // one that may be written but not read allows no flush
+		}
+	}
+	return err
+}
+
 // TempSuffix ends the name of a file that WriteAtomic has not finished. After a crash, the folder's owner removes it.
 const TempSuffix = ".tmp"
 

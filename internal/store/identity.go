@@ -10,6 +10,7 @@ import (
 
 	"millrace/flowfile"
 	"millrace/internal/store/content"
+	"millrace/internal/store/journal"
 	"millrace/internal/store/layout"
 	"millrace/vfs"
 )
@@ -23,54 +24,96 @@ type identity struct {
 	ContentDir string `json:"contentDir,omitempty"` // if it is not the usual one
 }
 
+func identityPath(dir string) string { return filepath.Join(dir, identityKind) }
+
+func (s *Store) exists(path string) bool {
+	_, err := s.opt.FS.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
 // claimFolders creates and locks the folders, and settles where the content is.
-func (s *Store) claimFolders() error {
-	if err := s.lock(s.opt.Dir); err != nil {
+func (r recovery) claimFolders() error {
+	if err := r.lock(r.opt.Dir); err != nil {
 		return err
 	}
-	own, err := s.readIdentity(s.opt.Dir)
+	if err := vfs.MkdirAll(r.opt.FS, r.journalDir(), layout.DirMode); err != nil {
+		return err
+	}
+	own, err := r.readIdentity(r.opt.Dir)
 	if err != nil {
 		return err
 	}
-	usual, remembered := filepath.Join(s.opt.Dir, "content"), own.ContentDir
-	if s.opt.ContentDir != "" {
-		if own.ContentDir, err = filepath.Abs(s.opt.ContentDir); err != nil {
+	usual, was, named := filepath.Join(r.opt.Dir, "content"), own, r.opt.ContentDir != ""
+	if named {
+		if own.ContentDir, err = filepath.Abs(r.opt.ContentDir); err != nil {
 			return err
 		}
 	}
-	s.opt.ContentDir = cmp.Or(own.ContentDir, usual)
-	if own.ID == "" {
-		return s.createFolders(own)
+	if dir, _ := filepath.Abs(r.opt.Dir); dir == own.ContentDir {
+		return errors.New("the content folder cannot be the data folder itself")
 	}
-	theirs, err := s.readIdentity(s.opt.ContentDir)
+	r.opt.ContentDir = cmp.Or(own.ContentDir, usual)
+	if own.ID == "" && r.isNew() {
+		return r.createFolders(own)
+	}
+	theirs, err := r.readIdentity(r.opt.ContentDir)
 	if err != nil {
 		return err
 	}
-	if theirs.ID != own.ID {
-		return fmt.Errorf("%s is not the content folder of %s, which was last at %s. If it has moved, name its new place with --content",
-			s.opt.ContentDir, s.opt.Dir, cmp.Or(remembered, usual))
+	// A folder with neither identity nor content may be a disk that is not mounted, so only a repair that names it takes it.
+	blobs, _ := layout.List(r.opt.FS, r.opt.ContentDir, content.Suffix)
+	vacant := theirs.ID == "" && len(blobs) == 0 && !r.exists(identityPath(r.opt.ContentDir))
+	if vacant && (r.salvage == nil || !named) || own.ID != "" && theirs.ID != "" && theirs.ID != own.ID {
+		return fmt.Errorf("%s is not the content folder of %s, which was last at %s. If it has moved, name its new place with --content. "+
+			`If it is lost, name an empty folder to "millrace repair --content"`, r.opt.ContentDir, r.opt.Dir, cmp.Or(was.ContentDir, usual))
 	}
-	if err := s.lock(s.opt.ContentDir); err != nil || own.ContentDir == remembered {
+	if err := r.lock(r.opt.ContentDir); err != nil {
 		return err
 	}
-	return s.writeIdentity(s.opt.Dir, own)
+	own.ID = cmp.Or(own.ID, theirs.ID, flowfile.NewUUID().String())
+	if err := r.updateIdentity(r.opt.ContentDir, theirs, identity{ID: own.ID}); err != nil {
+		return err
+	}
+	return r.updateIdentity(r.opt.Dir, was, own)
+}
+
+func (r recovery) updateIdentity(dir string, was, now identity) error {
+	if was == now {
+		return nil
+	}
+	if was.ID == "" && !r.exists(identityPath(dir)) {
+		if err := r.damaged(&layout.Damage{Path: identityPath(dir), Offset: -1, What: "it is missing"}, 0); err != nil {
+			return err
+		}
+	}
+	return r.writeIdentity(dir, now)
+}
+
+// isNew reports whether a data folder holds no more than an unfinished createFolders leaves.
+func (s *Store) isNew() bool {
+	segments, err := layout.List(s.opt.FS, s.journalDir(), journal.Suffix)
+	return err == nil && !s.exists(identityPath(s.opt.Dir)) && !s.exists(s.checkpointPath()) &&
+		(len(segments) == 0 || len(segments) == 1 && segments[0].Number == 1 && segments[0].Size() <= journal.EmptySize)
 }
 
 // createFolders writes the data folder's identity last, so that a crash before it leaves a folder that is still new.
+// So a folder with an identity has a journal, and if it has none, that is damage.
 func (s *Store) createFolders(own identity) error {
-	if dir, _ := filepath.Abs(s.opt.Dir); dir == own.ContentDir {
-		return errors.New("the content folder cannot be the data folder itself")
-	}
 	if err := s.lock(s.opt.ContentDir); err != nil {
 		return err
 	}
 	if segments, err := layout.List(s.opt.FS, s.opt.ContentDir, content.Suffix); err != nil || len(segments) > 0 {
 		return cmp.Or(err, fmt.Errorf("%s holds the content of another data folder. Give each its own", s.opt.ContentDir))
 	}
-	own.ID = flowfile.NewUUID().String()
-	if err := vfs.MkdirAll(s.opt.FS, s.journalDir(), layout.DirMode); err != nil {
+	// A process that was killed may have made the folders and not flushed their names.
+	if err := cmp.Or(vfs.SyncAbove(s.opt.FS, s.opt.Dir), vfs.SyncAbove(s.opt.FS, s.opt.ContentDir)); err != nil {
 		return err
 	}
+	first, err := journal.Create(s.opt.FS, s.journalDir(), journal.Position{Segment: 1})
+	if err := cmp.Or(err, first.Close()); err != nil {
+		return err
+	}
+	own.ID = flowfile.NewUUID().String()
 	if err := s.writeIdentity(s.opt.ContentDir, identity{ID: own.ID}); err != nil {
 		return err
 	}
@@ -91,11 +134,13 @@ func (s *Store) lock(dir string) error {
 	return nil
 }
 
-// readIdentity returns the zero identity for a folder that has none.
-func (s *Store) readIdentity(dir string) (id identity, err error) {
+// readIdentity returns the zero identity for a folder that has none, or in a repair, none that can be read.
+func (r recovery) readIdentity(dir string) (id identity, err error) {
 	var damage error
-	body, err := layout.ReadTwice(s.opt.FS, filepath.Join(dir, identityKind), identityKind, func(d error) { damage = d })
-	if errors.Is(err, fs.ErrNotExist) {
+	body, err := layout.ReadTwice(r.opt.FS, identityPath(dir), identityKind, func(d error) { damage = d })
+	if ruined, ok := errors.AsType[*layout.Damage](err); ok {
+		return id, r.damaged(ruined, 0)
+	} else if errors.Is(err, fs.ErrNotExist) {
 		return id, nil
 	} else if err != nil {
 		return id, err
@@ -103,8 +148,8 @@ func (s *Store) readIdentity(dir string) (id identity, err error) {
 	if err := json.Unmarshal(body, &id); err != nil || damage == nil {
 		return id, err
 	}
-	s.opt.Notice(damage)
-	return id, s.writeIdentity(dir, id)
+	r.opt.Notice(damage)
+	return id, r.writeIdentity(dir, id)
 }
 
 func (s *Store) writeIdentity(dir string, id identity) error {
@@ -112,5 +157,5 @@ func (s *Store) writeIdentity(dir string, id identity) error {
 	if err != nil {
 		return err
 	}
-	return layout.WriteTwice(s.opt.FS, filepath.Join(dir, identityKind), identityKind, body)
+	return layout.WriteTwice(s.opt.FS, identityPath(dir), identityKind, body)
 }

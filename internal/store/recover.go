@@ -20,11 +20,7 @@ type recovery struct {
 }
 
 func (s *Store) recover(sv *salvage) error {
-	if err := s.claimFolders(); err != nil {
-		return err
-	}
-	r := recovery{s, frame.NewDecoder(), sv}
-	err := r.run()
+	err := recovery{s, frame.NewDecoder(), sv}.run()
 	if layout.IsDamage(err) || errors.Is(err, content.ErrGone) {
 		return fmt.Errorf("%w. Starting would lose data in silence. Run \"millrace repair --data %s\", which salvages what it can and reports the rest", err, s.opt.Dir)
 	}
@@ -32,6 +28,9 @@ func (s *Store) recover(sv *salvage) error {
 }
 
 func (r recovery) run() error {
+	if err := r.claimFolders(); err != nil {
+		return err
+	}
 	// A process that was killed may have put a checkpoint in place without flushing, and reclaiming will rely on it.
 	if err := r.opt.FS.SyncDir(r.opt.Dir); err != nil {
 		return err
@@ -88,7 +87,11 @@ func (r recovery) damaged(d *layout.Damage, lostFrames uint64) error {
 		return d
 	}
 	r.salvage.report.Damage = append(r.salvage.report.Damage, d)
-	r.salvage.report.LostFrames += lostFrames
+	if lostFrames == journal.Untold {
+		r.salvage.report.LostEnd = true
+	} else {
+		r.salvage.report.LostFrames += lostFrames
+	}
 	return nil
 }
 
@@ -105,9 +108,23 @@ func (r recovery) apply(payload []byte) error {
 	if err := r.swap(f); err != nil {
 		return err
 	}
+	r.reserveContent(f)
 	r.state.apply(f)
 	r.logged += int64(len(payload))
 	return nil
+}
+
+// reserveContent keeps the number of a segment that has gone missing from being used again,
+// which would give its FlowFiles the content of others, with checksums that pass.
+func (r recovery) reserveContent(f *frame.Frame) {
+	for _, c := range f.Changes {
+		r.content.Reserve(c.Next.Content.Segment)
+	}
+	for _, p := range append(f.Spilled, f.SwappedOut) {
+		for i := 0; p != nil && i < len(p.Extents); i++ {
+			r.content.Reserve(p.Extents[i].Segment)
+		}
+	}
 }
 
 // swap moves a page's records out of memory or into it.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"path/filepath"
 	"slices"
 
@@ -21,6 +20,7 @@ import (
 type Report struct {
 	Damage        []error
 	LostFrames    uint64 // transactions of which nothing is known any more
+	LostEnd       bool   // the end of the journal is gone, and with it an unknown number more
 	Repeated      int    // FlowFiles put back to the last step known of them, which will take the later ones again
 	LostFlowFiles int64  // those of pages that cannot be read
 	Salvaged      []Salvaged
@@ -39,7 +39,7 @@ type Salvaged struct {
 
 // Lossless reports whether all the data is still there.
 func (r *Report) Lossless() bool {
-	return r.LostFrames == 0 && r.LostFlowFiles == 0 && len(r.Salvaged) == 0
+	return r.LostFrames == 0 && !r.LostEnd && r.LostFlowFiles == 0 && len(r.Salvaged) == 0
 }
 
 // salvage is what a repair keeps in mind during recovery.
@@ -56,7 +56,7 @@ func Repair(opt Options) (*Report, error) {
 	opt.Notice = func(err error) { sv.report.Damage = append(sv.report.Damage, err) }
 	s := newStore(opt)
 	defer s.release()
-	if _, err := s.opt.FS.Stat(s.journalDir()); errors.Is(err, fs.ErrNotExist) {
+	if !s.exists(s.journalDir()) && !s.exists(identityPath(s.opt.Dir)) {
 		return nil, fmt.Errorf("%s is not a Millrace data folder", s.opt.Dir)
 	}
 	if err := s.recover(sv); err != nil {

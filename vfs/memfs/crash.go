@@ -128,7 +128,7 @@ func (m *FS) PowerCut(survives Survival) *FS {
 
 func (n *inode) losePower(survives Survival) {
 	if !n.mode.IsDir() {
-		n.flushed = torn(n.flushed, n.data, survives)
+		n.flushed, n.forgotten = torn(n.flushed, n.writtenBack(), survives), nil
 		n.data = slices.Clone(n.flushed)
 		return
 	}
@@ -139,6 +139,29 @@ func (n *inode) losePower(survives Survival) {
 			child.losePower(survives)
 		}
 	}
+}
+
+func sector(data []byte, at int) []byte {
+	return data[min(at, len(data)):min(at+sectorSize, len(data))]
+}
+
+func (n *inode) forget() {
+	n.forgotten = nil
+	for at := 0; at < len(n.data); at += sectorSize {
+		if !slices.Equal(sector(n.data, at), sector(n.flushed, at)) {
+			n.forgotten = append(n.forgotten, at)
+		}
+	}
+}
+
+// writtenBack returns what the disk holds once the system has written all that it means to.
+func (n *inode) writtenBack() []byte {
+	data := slices.Clone(n.data)
+	for _, at := range n.forgotten {
+		clear(sector(data, at))
+		copy(sector(data, at), sector(n.flushed, at))
+	}
+	return data
 }
 
 func torn(flushed, written []byte, survives Survival) []byte {

@@ -2,8 +2,12 @@ package memfs
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
+	"path"
+	"runtime"
 	"slices"
+	"strings"
 )
 
 // Kind is a kind of operation that changes the disk.
@@ -72,4 +76,22 @@ func (m *FS) FlipBit(name string, bit int64) error {
 		n.flushed = slices.Clone(n.data)
 		return nil
 	})
+}
+
+// FlushSite names the code that asked for the operation, as "pkg.Func:line". It is for a hook to call,
+// so that a test can leave out one flush at a time and show that each is needed.
+func FlushSite() string {
+	callers := make([]uintptr, 32)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers)])
+	for entered, more := false, true; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		name := path.Base(frame.Function)
+		inside := strings.HasPrefix(name, "memfs.")
+		if entered && !inside {
+			return fmt.Sprintf("%s:%d", name, frame.Line)
+		}
+		entered = entered || inside
+	}
+	return ""
 }

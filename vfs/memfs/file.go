@@ -73,6 +73,7 @@ func (f *file) WriteAt(p []byte, off int64) (n int, err error) {
 		}
 		n = copy(f.inode.data[min(off, int64(len(f.inode.data))):], p)
 		f.inode.modified = f.fs.now()
+		f.inode.forgotten = slices.DeleteFunc(slices.Clone(f.inode.forgotten), func(at int) bool { return off < int64(at+sectorSize) && int64(at) < end })
 		if n < len(p) {
 			return &fs.PathError{Op: "write", Path: f.name, Err: syscall.ENOSPC}
 		}
@@ -96,14 +97,21 @@ func (f *file) Truncate(size int64) error {
 	})
 }
 
+// Sync fails as Linux does: the bytes can still be read, but no later flush writes them.
 func (f *file) Sync() error {
-	return f.fs.change(Op{Sync, f.name}, func() error {
+	err := f.fs.change(Op{Sync, f.name}, func() error {
 		if err := f.usable("flush", false); err != nil {
 			return err
 		}
-		f.inode.flushed = slices.Clone(f.inode.data)
+		f.inode.flushed = f.inode.writtenBack()
 		return nil
 	})
+	if err != nil {
+		f.fs.mu.Lock()
+		defer f.fs.mu.Unlock()
+		f.inode.forget()
+	}
+	return err
 }
 
 func (f *file) Stat() (fs.FileInfo, error) {

@@ -40,6 +40,7 @@ type inode struct {
 	owner, group string
 
 	data, flushed []byte // a file; flushed is never written to, so crashes can share it
+	forgotten     []int  // sectors that a failed flush gave up on, until they are written again; never changed in place
 
 	entries map[string]*inode // a folder
 	durable map[string]binding

@@ -181,3 +181,20 @@ func TestOwnerBitsAreEnforced(t *testing.T) {
 		}
 	}
 }
+
+func TestFailedFlushForgetsUntilWrittenAgain(t *testing.T) {
+	m := memfs.New(time.Now)
+	must(t, vfs.WriteFile(m, "/a", []byte("old"), 0o644))
+	f := unflushed(t, m, "/a", "new")
+	var site string
+	m.SetHook(func(memfs.Op) error { site = memfs.FlushSite(); return syscall.EIO })
+	if f.Sync() == nil || !strings.HasPrefix(site, "memfs_test.TestFailedFlushForgetsUntilWrittenAgain:") {
+		t.Errorf("the flush came from %q", site)
+	}
+	m.SetHook(nil)
+	must(t, f.Sync())
+	want(t, m, "/a", "new")
+	want(t, m.PowerCut(memfs.Nothing), "/a", "old")
+	must(t, unflushed(t, m, "/a", "new").Sync())
+	want(t, m.PowerCut(memfs.Nothing), "/a", "new")
+}

@@ -86,6 +86,13 @@ func Open(opt Options) (*Store, error) {
 	return s, err
 }
 
+// Reserve has new segments numbered after one that a claim names.
+func (s *Store) Reserve(segment uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.next = max(s.next, segment+1)
+}
+
 // Segments lists the segments on disk, oldest first.
 func (s *Store) Segments() ([]layout.Numbered, error) {
 	return layout.List(s.opt.FS, s.opt.Dir, Suffix)

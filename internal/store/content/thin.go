@@ -50,10 +50,11 @@ func (s *Store) Thin(segment uint64, keep []Extent) error {
 		table = binary.LittleEndian.AppendUint64(table, uint64(e.From))
 		table = binary.LittleEndian.AppendUint64(table, uint64(e.To))
 	}
+	table = layout.AppendSum(table, layout.HeaderSize)
 	defer s.forget(segment)
 	return vfs.WriteAtomic(s.opt.FS, s.path(segment), layout.FileMode, func(w io.Writer) error {
 		defer s.forget(segment) // Windows cannot replace a file that is open
-		_, err := w.Write(layout.AppendSum(table, layout.HeaderSize))
+		_, err := w.Write(table)
 		buf := make([]byte, readAhead*stride)
 		for _, e := range keep {
 			for at := e.From; at < e.To && err == nil; at += int64(len(buf)) {
@@ -62,6 +63,9 @@ func (s *Store) Thin(segment uint64, keep []Extent) error {
 					_, err = w.Write(part)
 				}
 			}
+		}
+		if err == nil { // every block depends on the table, so the file ends with a copy and its size
+			_, err = w.Write(binary.LittleEndian.AppendUint32(table, uint32(len(table))))
 		}
 		return err
 	})
@@ -78,30 +82,50 @@ func locate(kept []keptRange, at, size int64) (int64, bool) {
 	return kept[i].now + at - kept[i].from, true
 }
 
-// readKept returns a thinned segment's table. A damaged header counts as a plain one: the blocks' checksums will judge.
+const countSize, entrySize = 4, 16
+
+// readKept returns a thinned segment's table, or nil for a plain segment. One with a damaged header and
+// no table at its end counts as plain: the blocks' checksums will judge.
 func readKept(f *file) ([]keptRange, error) {
-	const countSize, entrySize = 4, 16
-	head := make([]byte, layout.HeaderSize+countSize)
-	if _, err := f.ReadAt(head, 0); err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
+	kind, kept, err := readTable(f, 0)
+	if kind == plainKind || kept != nil || err != nil && !layout.IsDamage(err) {
+		return kept, err
 	}
-	if kind, err := layout.ReadHeader(f.path, head); kind != thinKind {
-		return nil, err
+	info, statErr := f.Stat()
+	if statErr != nil {
+		return nil, statErr
+	}
+	size, end := make([]byte, countSize), info.Size()-countSize
+	if _, readErr := f.ReadAt(size, max(0, end)); readErr == nil {
+		if _, kept, _ = readTable(f, max(0, end-int64(binary.LittleEndian.Uint32(size)))); kept != nil {
+			err = nil
+		}
+	}
+	return kept, err
+}
+
+func readTable(f *file, at int64) (kind string, kept []keptRange, err error) {
+	head := make([]byte, layout.HeaderSize+countSize)
+	if _, err := f.ReadAt(head, at); err != nil && !errors.Is(err, io.EOF) {
+		return "", nil, err
+	}
+	if kind, err = layout.ReadHeader(f.path, head); kind != thinKind {
+		return kind, nil, err
 	}
 	count := int64(binary.LittleEndian.Uint32(head[layout.HeaderSize:]))
 	size := countSize + count*entrySize + layout.SumSize
-	raw, err := io.ReadAll(io.NewSectionReader(f, layout.HeaderSize, size))
+	raw, err := io.ReadAll(io.NewSectionReader(f, at+layout.HeaderSize, size))
 	if err != nil {
-		return nil, err
+		return kind, nil, err
 	}
 	table, ok := layout.CutSum(raw)
 	if !ok || int64(len(raw)) != size {
-		return nil, &layout.Damage{Path: f.path, Offset: layout.HeaderSize, What: "its table of ranges fails its checksum"}
+		return kind, nil, &layout.Damage{Path: f.path, Offset: at + layout.HeaderSize, What: "its table of ranges fails its checksum"}
 	}
 	kept, now := make([]keptRange, 0, count), layout.HeaderSize+size
 	for entry := range slices.Chunk(table[countSize:], entrySize) {
 		r := keptRange{int64(binary.LittleEndian.Uint64(entry)), int64(binary.LittleEndian.Uint64(entry[8:])), now}
 		kept, now = append(kept, r), now+r.to-r.from
 	}
-	return kept, nil
+	return kind, kept, nil
 }

@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -22,9 +23,13 @@ const (
 	Suffix = ".log"
 	// MaxPayload is the most that one frame holds.
 	MaxPayload = 1 << 30
+	// EmptySize is the size of a segment without frames.
+	EmptySize = layout.HeaderSize + markSize
 
 	kind       = "journal"
-	headerSize = 20 // of a frame: salt, sequence number, length
+	lengthAt   = 16
+	witnessAt  = 20
+	headerSize = 24 // of a frame: salt, sequence number, length, and the witness that mend asks
 	markSize   = headerSize + layout.SumSize
 
 	// Flushing into blocks that already exist needs no file system commit, which makes it several times quicker.
@@ -86,6 +91,7 @@ func appendFrame(to []byte, salt, seq uint64, payload []byte) []byte {
 	to = binary.LittleEndian.AppendUint64(to, salt)
 	to = binary.LittleEndian.AppendUint64(to, seq)
 	to = binary.LittleEndian.AppendUint32(to, uint32(len(payload)))
+	to = binary.LittleEndian.AppendUint32(to, crc32.ChecksumIEEE(payload))
 	return layout.AppendSum(append(to, payload...), from)
 }
 

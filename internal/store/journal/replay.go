@@ -3,11 +3,15 @@ package journal
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 
 	"millrace/internal/store/layout"
 	"millrace/vfs"
 )
+
+// Untold is the number of lost frames when nothing is left to count them by.
+const Untold = math.MaxUint64
 
 // Replay hands each frame from a position on to apply, and returns where the journal goes on, for [Create].
 // It cuts off a torn tail, and makes the rest durable.
@@ -38,10 +42,10 @@ func Replay(fsys vfs.FS, dir string, from Position, apply func(payload []byte) e
 		}
 	}
 	switch {
-	case last == nil && from.After > 0:
-		return from, damaged(&layout.Damage{Path: layout.Path(dir, from.Segment, Suffix), Offset: -1, What: "it is missing"}, 0)
 	case last == nil:
-		return from, nil
+		return from, damaged(&layout.Damage{Path: layout.Path(dir, from.Segment, Suffix), Offset: -1, What: "it is missing"}, Untold)
+	case last.end == 0:
+		return r.next, damaged(&layout.Damage{Path: last.Path, Offset: -1, What: "none of it can be read"}, Untold)
 	}
 	return r.next, cut(fsys, last)
 }
@@ -84,13 +88,16 @@ func (r *replay) reach(s *Segment, seq uint64) error {
 }
 
 // cut flushes too, since a process that was killed leaves frames that can be read but are not yet durable.
+// It writes them again first: after a failed flush the system still shows them, but no longer means to write them.
 func cut(fsys vfs.FS, s *Segment) error {
 	f, err := fsys.OpenFile(s.Path, os.O_WRONLY, 0)
 	if err != nil {
 		return err
 	}
-	if s.end < s.size && len(s.Damage) == 0 {
-		err = f.Truncate(s.end)
+	if len(s.Damage) == 0 {
+		if _, err = f.WriteAt(s.tail, s.end-int64(len(s.tail))); err == nil && s.end < s.size {
+			err = f.Truncate(s.end)
+		}
 	}
 	if err == nil {
 		err = f.Sync()

@@ -3,8 +3,6 @@ package journal
 import (
 	"bytes"
 	"encoding/binary"
-	"hash/crc32"
-	"math/bits"
 	"slices"
 
 	"millrace/internal/store/layout"
@@ -27,6 +25,7 @@ type Segment struct {
 
 	last      uint64 // the sequence number of its last frame
 	end, size int64
+	tail      []byte // from its last mark to end
 }
 
 // Read reads one segment. sealed says that a later one exists, so that all of this one had been flushed.
@@ -50,7 +49,7 @@ func Read(fsys vfs.FS, dir string, number uint64, sealed bool) (*Segment, error)
 func scan(path string, data []byte, sealed bool) *Segment {
 	s := &Segment{Path: path, size: int64(len(data))}
 	frames, flaws := walk(path, data)
-	flushed := layout.HeaderSize + markSize // the first mark was flushed with the header
+	flushed := EmptySize // the first mark was flushed with the header
 	for _, f := range frames {
 		if len(f.Payload) == 0 || sealed {
 			flushed = max(flushed, f.end)
@@ -64,14 +63,17 @@ func scan(path string, data []byte, sealed bool) *Segment {
 			torn = min(torn, int(flaw.Offset))
 		}
 	}
+	lastMark := 0
 	for _, f := range frames {
 		if f.end > torn {
 			break
 		}
 		if len(f.Payload) > 0 {
 			s.Frames = append(s.Frames, f)
+		} else {
+			lastMark = f.end - markSize
 		}
-		s.last, s.end = f.Seq, int64(f.end)
+		s.last, s.end, s.tail = f.Seq, int64(f.end), data[lastMark:f.end]
 	}
 	return s
 }
@@ -87,10 +89,9 @@ func walk(path string, data []byte) (frames []Frame, flaws []*layout.Damage) {
 		flaw := &layout.Damage{Path: path, Offset: int64(at), What: "a frame fails its checksum"}
 		flaws = append(flaws, flaw)
 		next := nextFrame(data, at+1, salt)
-		if at < next && mend(data[at:next]) {
-			if f, ok := frameAt(data, at, salt); ok {
-				frames, flaw.What = append(frames, f), "one bit of a frame is flipped"
-			}
+		if f, ok := mend(data[min(at, next):next], salt); ok {
+			f.end += at
+			frames, flaw.What, next = append(frames, f), "one bit of a frame is flipped", f.end
 		}
 		at = next
 	}
@@ -98,9 +99,17 @@ func walk(path string, data []byte) (frames []Frame, flaws []*layout.Damage) {
 }
 
 // saltOf takes the salt from the segment's first frame, a mark, or if that is damaged from the one after it.
+// If one bad sector has taken both, the last mark has it too.
 func saltOf(data []byte) []byte {
 	for _, at := range []int{layout.HeaderSize, layout.HeaderSize + markSize} {
 		if len(data) >= at+markSize {
+			if _, ok := frameAt(data, at, data[at:at+8]); ok {
+				return data[at : at+8]
+			}
+		}
+	}
+	for at := len(data) - markSize; at > layout.HeaderSize; at-- {
+		if binary.LittleEndian.Uint64(data[at+lengthAt:]) == 0 { // a mark's length and witness
 			if _, ok := frameAt(data, at, data[at:at+8]); ok {
 				return data[at : at+8]
 			}
@@ -113,7 +122,7 @@ func frameAt(data []byte, at int, salt []byte) (Frame, bool) {
 	if salt == nil || len(data)-at < markSize || !bytes.HasPrefix(data[at:], salt) {
 		return Frame{}, false
 	}
-	length := int64(binary.LittleEndian.Uint32(data[at+16:]))
+	length := int64(binary.LittleEndian.Uint32(data[at+lengthAt:]))
 	if length > int64(len(data)-at-markSize) {
 		return Frame{}, false
 	}
@@ -135,30 +144,4 @@ func nextFrame(data []byte, from int, salt []byte) int {
 		from += i + 1
 	}
 	return len(data)
-}
-
-// mend corrects a frame in which exactly one bit is flipped. A CRC is linear, so the difference between the stored
-// and the computed sum is the sum of the error alone, and each position of a single bit gives a different one.
-func mend(frame []byte) bool {
-	n := len(frame) - layout.SumSize
-	if len(frame) < markSize {
-		return false
-	}
-	sum := crc32.Checksum(frame[:n], layout.Castagnoli)
-	difference := sum ^ binary.LittleEndian.Uint32(frame[n:])
-	if bits.OnesCount32(difference) == 1 {
-		binary.LittleEndian.PutUint32(frame[n:], sum)
-		return true
-	}
-	for bit := range 8 {
-		effect := layout.Castagnoli[1<<bit]
-		for at := n - 1; at >= 0; at-- {
-			if effect == difference {
-				frame[at] ^= 1 << bit
-				return true
-			}
-			effect = layout.Castagnoli[byte(effect)] ^ effect>>8
-		}
-	}
-	return false
 }
