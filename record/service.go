@@ -75,3 +75,25 @@ type ReferenceWriter interface {
 	// Reference returns the bytes to put before the records, and the attributes, that name s.
 	Reference(s *Schema) (header []byte, attrs map[string]string, err error)
 }
+
+// Framing is an optional interface of a Writer whose format puts something round a set, such as JSON's array.
+type Framing interface {
+	// OmitFrame makes the Writer write one record by itself. It must be called before Write.
+	OmitFrame()
+}
+
+// OmitFrame calls w's [Framing.OmitFrame], if it has one.
+func OmitFrame(w any) {
+	if f, ok := w.(Framing); ok {
+		f.OmitFrame()
+	}
+}
+
+// Reserve draws on the memory budget for as long as src is being read, if src offers a way to.
+// A reader asks before it holds something as large as the content.
+func Reserve(src Source, bytes int64) error {
+	if budget, ok := src.(interface{ Reserve(bytes int64) error }); ok {
+		return budget.Reserve(bytes)
+	}
+	return nil
+}

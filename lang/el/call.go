@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+
+	"millrace/lang/javastring"
 )
 
 // call is one use of a function. Its methods convert the arguments, of which the subject, if any, is number 0.
@@ -117,7 +119,7 @@ func (c *call) number(i int) evalFunc {
 	return converted(c.args[i], func(v value) value {
 		switch v.kind {
 		case kindText:
-			return c.parseNumber(trim(v.s))
+			return c.parseNumber(javastring.Trim(v.s))
 		case kindDate, kindInstant:
 			return whole(v.n)
 		}

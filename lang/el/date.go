@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"millrace/lang/javastring"
 	"millrace/lang/javatime"
 )
 
@@ -26,7 +27,7 @@ var dateFunctions = []Function{
 	define(":isValidDate(pattern, zone?)", Boolean, "True if the subject fits the pattern, and the day and time exist.", isValidDate),
 	define(":isValidInstant()", Boolean, "True for an ISO 8601 time with an offset, or an RFC 1123 time.", func(c *call) evalFunc {
 		return c.onText(boolean(false), func(_ env, s string) value {
-			_, err := javatime.ParseInstant(trim(s))
+			_, err := javatime.ParseInstant(javastring.Trim(s))
 			return boolean(err == nil)
 		})
 	}),
@@ -74,7 +75,7 @@ func (c *call) subjectTime(guess func(string) (time.Time, error)) evalFunc {
 		if v.kind != kindText {
 			return v
 		}
-		s := trim(v.s)
+		s := javastring.Trim(v.s)
 		if found, rest := cutDigits(s); found && rest == "" {
 			return c.parseWhole(s, 10)
 		}
@@ -254,7 +255,7 @@ func isValidDate(c *call) evalFunc {
 		if l == nil || l.err != nil || z != nil && z.err != nil {
 			return boolean(false)
 		}
-		p, ok := l.value.DefaultYear(leapYear).TryParse(trim(s))
+		p, ok := l.value.DefaultYear(leapYear).TryParse(javastring.Trim(s))
 		if !ok || p.Clamped || z == nil || !p.HasDate || !p.HasTime {
 			return boolean(ok && !p.Clamped)
 		}

@@ -9,9 +9,9 @@ import (
 	"golang.org/x/text/cases"
 	xunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/language"
-)
 
-// Java's strings are UTF-16, so lengths and positions count a character beyond U+FFFF twice.
+	"millrace/lang/javastring"
+)
 
 func isASCII(s string) bool {
 	for i := range len(s) {
@@ -22,54 +22,7 @@ func isASCII(s string) bool {
 	return true
 }
 
-func length16(s string) (n int) {
-	for _, r := range s {
-		if n++; r > 0xFFFF {
-			n++
-		}
-	}
-	return n
-}
-
-// slice16 needs 0 <= from <= to <= length16(s). Half a character becomes "?", as when Java writes it out.
-func slice16(s string, from, to int) string {
-	if from == to {
-		return ""
-	}
-	start, splitStart := offset16(s, from)
-	end, splitEnd := offset16(s, to)
-	if s = s[start:end]; splitStart {
-		s = "?" + s[utf8.UTFMax:]
-	}
-	if splitEnd {
-		s += "?"
-	}
-	return s
-}
-
-// offset16 returns the byte offset of the character at a position, and whether the position is in its middle.
-func offset16(s string, position int) (offset int, split bool) {
-	for i, r := range s {
-		if position == 0 || position == 1 && r > 0xFFFF {
-			return i, position == 1
-		}
-		position -= utf16.RuneLen(r)
-	}
-	return len(s), false
-}
-
-// trim is Java's trim, which takes control characters too, but no space beyond ASCII.
-func trim(s string) string {
-	for s != "" && s[0] <= ' ' {
-		s = s[1:]
-	}
-	for s != "" && s[len(s)-1] <= ' ' {
-		s = s[:len(s)-1]
-	}
-	return s
-}
-
-func isBlank(s string) bool { return trim(s) == "" }
+func isBlank(s string) bool { return javastring.Trim(s) == "" }
 
 func toUpper(s string) string {
 	if isASCII(s) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"millrace/lang/javaregex"
+	"millrace/lang/javastring"
 	"millrace/lang/jsonpath"
 )
 
@@ -22,7 +23,7 @@ var jsonFunctions = []Function{
 
 func isJSON(c *call) evalFunc {
 	return c.onText(boolean(false), func(_ env, s string) value {
-		if s = trim(s); s == "" || s[0] != '[' && s[0] != '{' || s[len(s)-1] != s[0]+(']'-'[') {
+		if s = javastring.Trim(s); s == "" || s[0] != '[' && s[0] != '{' || s[len(s)-1] != s[0]+(']'-'[') {
 			return boolean(false)
 		}
 		_, err := jsonpath.Parse(s)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"millrace/lang/javaregex"
+	"millrace/lang/javastring"
 )
 
 var searchFunctions = []Function{
@@ -27,7 +28,7 @@ func indexOf(index func(s, mark string) int) func(*call) evalFunc {
 		mark := c.requiredText(1)
 		return c.onText(whole(-1), func(e env, s string) value {
 			if i := index(s, mark(e).s); i >= 0 {
-				return whole(int64(length16(s[:i])))
+				return whole(int64(javastring.Length(s[:i])))
 			}
 			return whole(-1)
 		})
@@ -112,7 +113,7 @@ func parseMappings(s string) (list []mapping, err error) {
 		return nil, nil
 	}
 	for pair := range strings.SplitSeq(s, ",") {
-		sides := strings.Split(strings.TrimRight(trim(pair), ":"), ":")
+		sides := strings.Split(strings.TrimRight(javastring.Trim(pair), ":"), ":")
 		if len(sides) < 2 {
 			return nil, fmt.Errorf("%.40q is not of the form regex:value", pair)
 		}

@@ -6,6 +6,7 @@ import (
 	"unicode/utf16"
 
 	"millrace/lang/javaregex"
+	"millrace/lang/javastring"
 )
 
 var seriesFunctions = []Function{
@@ -100,7 +101,7 @@ func (s *series) test(n *node) *node {
 func namedAttributes(c *call) items {
 	var attributes []*node
 	for i, name := range c.args {
-		if name.literal && trim(name.eval(env{}).s) == "" {
+		if name.literal && javastring.Trim(name.eval(env{}).s) == "" {
 			c.fail("%s is not an attribute's name", c.nameOf(i))
 		}
 		attributes = append(attributes, attribute(name))

@@ -4,15 +4,17 @@ import (
 	"math"
 	"math/rand/v2"
 	"strings"
+
+	"millrace/lang/javastring"
 )
 
 var textFunctions = []Function{
 	define(":toString()", Text, "The subject as text.", func(c *call) evalFunc { return c.text(0) }),
 	define(":toUpper()", Text, "The subject in capitals.", mapText(null, toUpper)),
 	define(":toLower()", Text, "The subject in small letters.", mapText(null, toLower)),
-	define(":trim()", Text, "The subject without spaces and control characters at its ends.", mapText(null, trim)),
+	define(":trim()", Text, "The subject without spaces and control characters at its ends.", mapText(null, javastring.Trim)),
 	define(":length()", Whole, "The length in UTF-16 units; 0 for null.", func(c *call) evalFunc {
-		return c.onText(whole(0), func(_ env, s string) value { return whole(int64(length16(s))) })
+		return c.onText(whole(0), func(_ env, s string) value { return whole(int64(javastring.Length(s))) })
 	}),
 	defineNode(":append(text)", Text, "The subject, then the text. Null counts as empty.", func(c *call) *node {
 		return concat(c.position, c.args[0], c.args[1])
@@ -41,7 +43,7 @@ func (c *call) bounds() (first, second evalFunc) {
 func substring(c *call) evalFunc {
 	start, end := c.bounds()
 	return c.onText(text(""), func(e env, s string) value {
-		size := int64(length16(s))
+		size := int64(javastring.Length(s))
 		from, to := start(e).n, size
 		if end != nil {
 			to = end(e).n
@@ -49,7 +51,7 @@ func substring(c *call) evalFunc {
 		if from < 0 || from > to || to > size {
 			return text("")
 		}
-		return text(slice16(s, int(from), int(to)))
+		return text(javastring.Slice(s, int(from), int(to)))
 	})
 }
 
@@ -85,7 +87,7 @@ func pad(left bool) func(*call) evalFunc {
 	return func(c *call) evalFunc {
 		length, filler := c.whole(1), c.textOr(2, null)
 		return c.onText(null, func(e env, s string) value {
-			want, have := length(e).n, int64(length16(s))
+			want, have := length(e).n, int64(javastring.Length(s))
 			if want <= have || want > math.MaxInt32 {
 				return text(s)
 			}
@@ -93,8 +95,8 @@ func pad(left bool) func(*call) evalFunc {
 			if fill == "" {
 				fill = "_"
 			}
-			missing, unit := want-have, int64(length16(fill))
-			padding := c.repeated(fill, missing/unit) + slice16(fill, 0, int(missing%unit))
+			missing, unit := want-have, int64(javastring.Length(fill))
+			padding := c.repeated(fill, missing/unit) + javastring.Slice(fill, 0, int(missing%unit))
 			if left {
 				return text(padding + s)
 			}

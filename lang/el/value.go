@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"millrace/lang/javanum"
+	"millrace/lang/javastring"
 	"millrace/lang/javatime"
 )
 
@@ -83,7 +84,7 @@ func (v value) time() time.Time { return time.UnixMilli(v.long()).Add(time.Durat
 
 func (v value) isTrue() bool {
 	if v.kind == kindText {
-		return strings.EqualFold(trim(v.s), "true")
+		return strings.EqualFold(javastring.Trim(v.s), "true")
 	}
 	return v.kind == kindBool && v.n != 0
 }

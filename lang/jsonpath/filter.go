@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 
 	"millrace/lang/javaregex"
+	"millrace/lang/javastring"
 )
 
 // predicate is the test in [?(...)], applied to the value that @ stands for.
@@ -215,7 +215,7 @@ func contains(a, b *Value) bool {
 func hasSize(a, b *Value) bool {
 	size := len(a.items)
 	if a.kind == String {
-		size = len(utf16.Encode([]rune(a.text)))
+		size = javastring.Length(a.text)
 	}
 	want, err := strconv.ParseFloat(b.text, 64)
 	return (a.kind == String || a.kind == Array) && b.kind == Number && err == nil && int(want) == size

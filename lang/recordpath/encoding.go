@@ -2,16 +2,9 @@ package recordpath
 
 import (
 	"bytes"
-	"crypto"
-	_ "crypto/md5" // each of these registers its crypto.Hash
-	_ "crypto/sha1"
-	_ "crypto/sha256"
-	_ "crypto/sha3"
-	_ "crypto/sha512"
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"hash"
 	"strings"
 	"unicode/utf8"
@@ -21,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"millrace/lang/charset"
+	"millrace/lang/digest"
 	"millrace/record"
 	"millrace/record/json"
 )
@@ -35,7 +29,7 @@ var encodingFunctions = []Function{
 	{Name: "base64Decode", Args: "value", MinArgs: 1, MaxArgs: 1, each: base64Decode,
 		Doc: "What Base64 text or bytes stand for. Text gives text, and bytes give bytes."},
 	{Name: "hash", Args: "value, algorithm", MinArgs: 2, MaxArgs: 2, each: hashOf,
-		Doc: "The digest of the value's text in hexadecimal, by " + digestNames + "."},
+		Doc: "The digest of the value's text in hexadecimal, by " + digest.Names + "."},
 	{Name: "uuid5", Args: "value[, namespace]", MinArgs: 1, MaxArgs: 2, each: uuid5, seesNull: true,
 		Doc: "The version 5 UUID of the value's text, within the namespace that another UUID names."},
 	{Name: "escapeJson", Args: "value", MinArgs: 1, MaxArgs: 1, each: escapeJSON, gives: record.KindString,
@@ -133,38 +127,27 @@ func base64Decode(c call, in *Result) record.Value {
 	})
 }
 
-const digestNames = "MD5, SHA-1, SHA-224, SHA-256, SHA-384, SHA-512, SHA-512/224, SHA-512/256, SHA3-224, SHA3-256, SHA3-384 or SHA3-512"
-
-var digests = []crypto.Hash{
-	crypto.MD5, crypto.SHA1, crypto.SHA224, crypto.SHA256, crypto.SHA384, crypto.SHA512, crypto.SHA512_224,
-	crypto.SHA512_256, crypto.SHA3_224, crypto.SHA3_256, crypto.SHA3_384, crypto.SHA3_512,
-}
-
 func newDigest(name string) (hash.Hash, error) {
-	switch strings.ToUpper(name) {
-	case "":
+	if name == "" {
 		return nil, errNoArgument
-	case "SHA":
-		name = "SHA-1"
 	}
-	for _, d := range digests {
-		if strings.EqualFold(name, d.String()) || strings.EqualFold(name, strings.Replace(d.String(), "SHA-", "SHA", 1)) {
-			return d.New(), nil
-		}
+	start, err := digest.Lookup(name)
+	if err != nil {
+		return nil, err
 	}
-	return nil, fmt.Errorf("%s is not one of %s", record.Quote(name), digestNames)
+	return start(), nil
 }
 
 func hashOf(c call, in *Result) record.Value {
-	digest, err := parsedArg(c, 1, newDigest)
+	state, err := parsedArg(c, 1, newDigest)
 	if errors.Is(err, errNoArgument) {
 		return in.Value
 	} else if err != nil {
 		return c.refuse("%w", err)
 	}
-	digest.Reset()
-	digest.Write(c.text(in.Value))
-	return c.build(func(dst []byte) []byte { return hex.AppendEncode(dst, digest.Sum(nil)) })
+	state.Reset()
+	state.Write(c.text(in.Value))
+	return c.build(func(dst []byte) []byte { return hex.AppendEncode(dst, state.Sum(nil)) })
 }
 
 func uuid5(c call, in *Result) record.Value {

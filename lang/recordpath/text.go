@@ -2,12 +2,12 @@ package recordpath
 
 import (
 	"bytes"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
 
+	"millrace/lang/javastring"
 	"millrace/record"
 )
 
@@ -44,23 +44,10 @@ var textFunctions = []Function{
 		Doc: "The name of each field that the path selects."},
 }
 
-// javaLength counts UTF-16 units, in which flows give lengths and positions.
-func javaLength(text []byte) (n int) {
-	for _, r := range string(text) {
-		n += utf16.RuneLen(r)
-	}
-	return n
-}
-
 // offset returns where the text's first n UTF-16 units end. It never splits a character.
 func offset(text []byte, n int) int {
-	for i, r := range string(text) {
-		if n <= 0 {
-			return i
-		}
-		n -= utf16.RuneLen(r)
-	}
-	return len(text)
+	end, _ := javastring.Offset(text, n)
+	return end
 }
 
 func substring(c call, in *Result) record.Value {
@@ -68,7 +55,7 @@ func substring(c call, in *Result) record.Value {
 	end, hasEnd := c.intArg(2)
 	text := c.text(in.Value)
 	if start < 0 || end < 0 {
-		n := javaLength(text) + 1
+		n := javastring.Length(text) + 1
 		start, end = fromEnd(start, n), fromEnd(end, n)
 	}
 	if !hasStart || !hasEnd || start < 0 || end <= start {
@@ -142,7 +129,7 @@ func recase(ascii func([]byte) []byte, caser func(language.Tag, ...cases.Option)
 }
 
 func trim(c call, in *Result) record.Value {
-	return record.TextValue(bytes.TrimFunc(c.textOrEmpty(in.Value), func(r rune) bool { return r <= ' ' }))
+	return record.TextValue(javastring.Trim(c.textOrEmpty(in.Value)))
 }
 
 func pad(left bool) func(call, *Result) record.Value {
@@ -156,8 +143,8 @@ func pad(left bool) func(call, *Result) record.Value {
 		if len(unit) == 0 {
 			unit = underscore
 		}
-		text, unitLength := c.text(in.Value), javaLength(unit)
-		lacking := max(0, length-javaLength(text))
+		text, unitLength := c.text(in.Value), javastring.Length(unit)
+		lacking := max(0, length-javastring.Length(text))
 		if in.Value.IsNull() || !c.hasRoom(lacking/unitLength*len(unit)) {
 			return in.Value
 		}

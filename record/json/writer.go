@@ -300,3 +300,6 @@ func (w *Writer) newline() {
 		w.out.Buf = append(w.out.Buf, "  "...)
 	}
 }
+
+// OmitFrame leaves out the array round the records. It implements record.Framing.
+func (w *Writer) OmitFrame() { w.opts.Lines, w.out.Buf = true, w.out.Buf[:0] }

@@ -1,0 +1,29 @@
+package javastring
+
+import (
+	"strings"
+	"testing"
+	"unicode/utf16"
+)
+
+func TestEverySliceAgreesWithUTF16(t *testing.T) {
+	const text = "😀aé😀😀€😀"
+	units := utf16.Encode([]rune(text))
+	if n := Length([]byte(text)); n != len(units) {
+		t.Fatalf("length %d, want %d", n, len(units))
+	}
+	for to := range len(units) + 1 {
+		for from := range to + 1 {
+			want := strings.ReplaceAll(string(utf16.Decode(units[from:to])), "\uFFFD", "?")
+			if got := Slice(text, from, to); got != want {
+				t.Errorf("%d to %d: got %q, want %q", from, to, got, want)
+			}
+		}
+	}
+}
+
+func TestTrim(t *testing.T) {
+	if got := Trim("\x00\t a b\u00a0\r\n"); got != "a b\u00a0" {
+		t.Errorf("got %q", got)
+	}
+}
