@@ -97,6 +97,19 @@ func TestAHeaderlessFileIsSeparatedToFitItsSchema(t *testing.T) {
 	}
 }
 
+func TestOrdinaryFilesUnderAGivenSchema(t *testing.T) {
+	opts := ReadOptions{Dialect: defaults.Dialect, Schema: textFields("id", "name"), Header: NamesHeader}
+	for text, want := range map[string]string{
+		"id,name\n  \n1,x\n,\n,\n": `{"id":"1","name":"x"}`,
+		"ID,id,name\n9,1,x\n":      `{"id":"1","name":"x"}`,
+		"id,Name\n1,x\n":           `line 1: the header has "Name" where the schema has "name"`,
+	} {
+		if got := recordtest.Show(read(text, opts)); got != want && (want[0] == '{' || !strings.HasPrefix(got, want)) {
+			t.Errorf("%q: got %s", text, got)
+		}
+	}
+}
+
 func TestDamagedContentIsNeverTakenForTheEnd(t *testing.T) {
 	for _, text := range []string{"", "a,b\n1,2\n", "a,b\n1,\"2", "\xff\xfea\x00\n\x00"} {
 		if _, err := recordtest.ReadAll(NewReader(recordtest.Damaged(text), defaults)); !errors.Is(err, recordtest.ErrDamaged) {

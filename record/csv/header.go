@@ -37,6 +37,7 @@ func (r *Reader) readHeader() ([]string, error) {
 // useSchema maps the columns to the fields of the given schema.
 func (r *Reader) useSchema(names []string) error {
 	r.schema, r.width = r.opts.Schema, len(names)
+	r.skipBlank = !r.opts.KeepEmptyLines && len(names) > 1
 	for i, f := range r.schema.Fields() {
 		if f.Required && f.Default.IsNull() {
 			r.required = append(r.required, i)
@@ -71,10 +72,30 @@ func (r *Reader) matchNames(names []string) error {
 		}
 		taken[i] = true
 	}
+	if err := r.checkLetterCase(names, taken); err != nil {
+		return err
+	}
 	if len(names) > 0 && len(taken) > 0 && !slices.Contains(taken, true) {
 		return record.At(r.scanner.line, 0, fmt.Errorf(`the header %s names none of the schema's fields, such as %q. `+
 			`To go by position, set "Ignore CSV Header Column Names"`,
 			record.Quote(strings.Join(names, r.scanner.dialect.Separator)), r.schema.Fields()[0].Name))
+	}
+	return nil
+}
+
+// checkLetterCase refuses a column that misses its field by letter case alone, since its values would turn into nulls.
+func (r *Reader) checkLetterCase(names []string, taken []bool) error {
+	unfilled := map[string]string{}
+	for i, f := range r.schema.Fields() {
+		if !taken[i] {
+			unfilled[strings.ToLower(f.Name)] = f.Name
+		}
+	}
+	for column := 0; column < len(names) && len(unfilled) > 0; column++ {
+		if field, ok := unfilled[strings.ToLower(names[column])]; ok && r.columns[column] < 0 {
+			return record.At(r.scanner.line, 0, fmt.Errorf("the header has %s where the schema has %s, and letter case counts. "+
+				"Rename the column, or give the field that alias", record.Quote(names[column]), record.Quote(field)))
+		}
 	}
 	return nil
 }
