@@ -198,6 +198,7 @@ func (t *task) Take(limit int) []*flowfile.Record {
 
 func (t *task) takeFrom(q *queue, limit int) {
 	if q.thaw(t.Now().UnixMilli()); !t.n.mayTakeFrom(q) || !t.e.loadDue(q) {
+		t.progress = t.progress || q.swapping // it was not offered the FlowFiles, and is poked when it can be
 		return
 	}
 	from := len(t.taken)
