@@ -96,6 +96,7 @@ const (
 	Forked
 	Joined
 	Cloned
+	Replayed // a copy of what an earlier step took in, made at a person's request
 )
 
 // Transit says how content crossed the edge of the flow.

@@ -35,7 +35,8 @@ type queue struct {
 	swapAfter    time.Time // swapping has failed, and rests until then
 	expiry       alarm
 	expired      int64
-	trouble      string // why FlowFiles were last put back
+	ends         map[uint64]pageEnd // by page, as the last listing found them
+	trouble      string             // why FlowFiles were last put back
 }
 
 func (q *queue) full() bool {

@@ -94,7 +94,7 @@ func (s *Store) contentHistory() (*pile, error) {
 	p := &pile{}
 	segments, err := s.content.Segments()
 	for _, f := range segments {
-		if !s.needs.settled(f.Number) {
+		if !s.needs.settled(f.Number) || s.pins.has(f.Number) {
 			continue
 		}
 		keep, dead := s.needs.extents[f.Number], f.Size()

@@ -107,6 +107,7 @@ type Store struct {
 
 	upkeepMu sync.Mutex
 	needs    needs
+	pins     pins
 	low      atomic.Bool
 
 	background background

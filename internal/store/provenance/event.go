@@ -24,9 +24,13 @@ const (
 	Send               Type = "SEND"
 	Drop               Type = "DROP"
 	Expire             Type = "EXPIRE"
+	Replay             Type = "REPLAY"
 )
 
-// An Event is one thing that happened to one FlowFile. A fork, join or clone is an event of the new FlowFile.
+// ConnectionType is the type of the step behind what happens to FlowFiles while they are queued.
+const ConnectionType = "Connection"
+
+// An Event is one thing that happened to one FlowFile. A fork, join, clone or replay is an event of the new FlowFile.
 type Event struct {
 	ID       uint64 // rises with time
 	Type     Type
@@ -37,12 +41,34 @@ type Event struct {
 	Parents  []flowfile.UUID
 
 	Relationship, URI, Details string
+	Error                      string // why the FlowFile failed in this step, if it did
 }
 
 // A change is up to three events: what became of the FlowFile, that it was sent, and that it ended.
 const idsPerChange = 4
 
-var births = map[flowfile.Origin]Type{flowfile.Created: Create, flowfile.Forked: Fork, flowfile.Joined: Join, flowfile.Cloned: Clone}
+var births = map[flowfile.Origin]Type{
+	flowfile.Created: Create, flowfile.Forked: Fork, flowfile.Joined: Join, flowfile.Cloned: Clone, flowfile.Replayed: Replay,
+}
+
+// ErrorOf returns why a change's FlowFile failed, or "" if it did not. A step that only passes an earlier error on,
+// or words one for others as UpdateAttribute may, has not failed.
+func ErrorOf(c *flowfile.Change) string {
+	if c.Base == nil || c.Relationship == "" || c.Relationship == "success" {
+		return ""
+	}
+	for _, e := range c.Edits {
+		if e.Name == "error.message" {
+			return e.Value
+		}
+	}
+	return ""
+}
+
+// EventOf returns the first event of a change that has just been committed.
+func EventOf(step *frame.Step, c *flowfile.Change) *Event {
+	return &appendEvents(nil, &frame.Frame{Time: c.Next.Queued, Step: step}, c)[0]
+}
 
 func typesOf(c *flowfile.Change) (types [3]Type) {
 	switch {
@@ -54,6 +80,8 @@ func typesOf(c *flowfile.Change) (types [3]Type) {
 		types[0] = Fetch
 	case c.Next.Content != c.Base.Content:
 		types[0] = ContentModified
+	case ErrorOf(c) != "", c.Details != "" && c.Next.Queue != "": // a failure, or a person's retry
+		types[0] = Route
 	case len(c.Edits) > 0:
 		types[0] = AttributesModified
 	case c.Relationship != "" && c.Next.Queue != "" && c.Transit != flowfile.Sent:
@@ -84,7 +112,7 @@ func appendEvents(events []Event, f *frame.Frame, c *flowfile.Change) []Event {
 		}
 		e := Event{
 			ID: c.Next.Seq*idsPerChange + uint64(i), Type: t, Time: f.Time, Step: f.Step,
-			Record: c.Next, Previous: c.Base, Relationship: c.Relationship, Details: c.Details,
+			Record: c.Next, Previous: c.Base, Relationship: c.Relationship, Details: c.Details, Error: ErrorOf(c),
 		}
 		if i == 0 {
 			e.Parents = parentsOf(c)
