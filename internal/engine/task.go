@@ -241,10 +241,14 @@ func (t *task) WakeAt(at time.Time) { t.wakeAt = sooner(t.wakeAt, at) }
 // Yield implements proc.Task.
 func (t *task) Yield() { t.yield = max(t.yield, t.n.plan.Yield) }
 
-// ReadContent implements proc.Task.
+// ReadContent implements proc.Task. What the disk cannot give back is no fault of the FlowFile's, and sending it
+// to failure could drop what a repair would salvage.
 func (t *task) ReadContent(c flowfile.Claim, p []byte, off int64) error {
 	t.read.Add(int64(len(p)))
-	return t.reader.Read(c, p, off)
+	if err := t.reader.Read(c, p, off); err != nil {
+		return proc.Retry(fmt.Errorf(`%w. If it lasts, stop Millrace and run "millrace repair"`, err))
+	}
+	return nil
 }
 
 // NewContent implements proc.Task.

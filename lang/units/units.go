@@ -68,7 +68,7 @@ func parse(text string, units map[string]int64, what, advice string) (int64, err
 // FormatSize writes a size for people: "0 bytes", "1,024 bytes", "4.39 KB".
 func FormatSize(n int64) string {
 	if n <= 1024 {
-		return FormatCount(n) + " bytes"
+		return Plural(n, "byte")
 	}
 	amount, unit := float64(n)/1024, 0
 	for ; amount > 1024 && unit < 3; unit++ {
