@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -29,7 +30,7 @@ const (
 
 const howToGetOne = `In NiFi, right-click a process group and choose "Download flow definition"`
 
-// Read reads a flow definition. The notes say what was changed on the way in.
+// Read reads a flow definition, or a version of one as NiFi Registry stores it. The notes say what was changed on the way in.
 func Read(r io.Reader) (doc *flow.Document, notes []string, err error) {
 	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxSize+1))
 	if err != nil {
@@ -41,9 +42,8 @@ func Read(r io.Reader) (doc *flow.Document, notes []string, err error) {
 	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
 		return nil, nil, errors.New("it is not a flow definition, which is a JSON object. " + howToGetOne)
 	}
-	doc = &flow.Document{}
-	if err := json.Unmarshal(data, doc); err != nil {
-		return nil, nil, placed(data, err)
+	if doc, err = decode(data); err != nil {
+		return nil, nil, err
 	}
 	if err := checkShape(doc); err != nil {
 		return nil, nil, err
@@ -55,17 +55,69 @@ func Read(r io.Reader) (doc *flow.Document, notes []string, err error) {
 	return doc, notes, nil
 }
 
+// ErrServerFlow is the error for the file in which a NiFi keeps all of its flows and settings.
+var ErrServerFlow = errors.New("it is the flow.json of a whole NiFi, and not a flow definition. " + howToGetOne)
+
+// A snapshot is NiFi Registry's wrapping of a flow definition.
+type snapshot[T any] struct {
+	Content struct {
+		Flow *T `json:"flowSnapshot"`
+	} `json:"content"`
+}
+
+func decode(data []byte) (*flow.Document, error) {
+	var outline struct {
+		snapshot[struct{}]
+		Root       *struct{} `json:"flowContents"`
+		ServerRoot *struct{} `json:"rootGroup"`
+	}
+	_ = json.Unmarshal(data, &outline) // what is wrong shows again below
+	doc := &flow.Document{}
+	var into any = doc
+	switch {
+	case outline.Root != nil:
+	case outline.ServerRoot != nil:
+		return nil, ErrServerFlow
+	case outline.Content.Flow != nil:
+		wrapped := &snapshot[flow.Document]{}
+		wrapped.Content.Flow, into = doc, wrapped
+	}
+	if err := json.Unmarshal(data, into); err != nil {
+		return nil, placed(data, err)
+	}
+	return doc, nil
+}
+
 // placed rewrites a JSON error with its line and column.
 func placed(data []byte, err error) error {
 	var offset int64
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		offset, err = syntax.ByteOffset, fmt.Errorf("this is not valid JSON: %w", syntax.Err)
 	} else if meaning, ok := errors.AsType[*json.SemanticError](err); ok {
-		offset, err = meaning.ByteOffset, fmt.Errorf("%s does not have the kind of value that a flow has there", meaning.JSONPointer)
+		offset, err = meaning.ByteOffset, fmt.Errorf("%s is %s, and should be %s", meaning.JSONPointer, jsonKinds[meaning.JSONKind], wanted(meaning.GoType))
 	}
 	before := data[:min(offset, int64(len(data)))]
 	column := len(bytes.Runes(before[bytes.LastIndexByte(before, '\n')+1:])) + 1
 	return fmt.Errorf("line %d, column %d: %w", bytes.Count(before, []byte("\n"))+1, column, err)
+}
+
+// A message names the kind of a value and never the value, which may be a secret.
+var jsonKinds = map[jsontext.Kind]string{'n': "null", 't': "true", 'f': "false", '"': "a string", '0': "a number", '{': "an object", '[': "an array"}
+
+func wanted(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Int, reflect.Int64:
+		return "a whole number"
+	case reflect.Float64:
+		return "a number"
+	case reflect.Slice:
+		return "an array"
+	}
+	return "an object"
 }
 
 func checkShape(doc *flow.Document) error {

@@ -1,0 +1,180 @@
+package importer_test
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/text/encoding/unicode"
+
+	_ "millrace/components/all"
+	"millrace/internal/flow"
+	"millrace/internal/flow/importer"
+)
+
+// Each "later" stands for a field that a later NiFi may add.
+const definition = `{
+  "later": 1,
+  "flowContents": {
+    "identifier": "root", "name": "Mühle", "later": [2],
+    "processGroups": [{"identifier": "inner", "later": {"n": 3}, "controllerServices": [{
+      "identifier": "csv", "name": "Read", "type": "org.apache.nifi.csv.CSVReader", "later": 4,
+      "properties": {"Value Separator": ",", "Escape Character": "\\", "Quote Character": "\"", "Trim double quote": "false"},
+      "propertyDescriptors": {"Value Separator": {"later": 5}}
+    }]}],
+    "processors": [{"identifier": "make", "type": "GenerateFlowFile", "properties": {"Custom Text": "#{p}"}, "later": 6}],
+    "funnels": [{"identifier": "end", "later": 7}],
+    "inputPorts": [{"identifier": "port", "later": 8}],
+    "connections": [{"source": {"id": "make", "later": 9}, "destination": {"id": "end"}, "selectedRelationships": ["success"], "later": 10}],
+    "parameterContextName": "c"
+  },
+  "parameterContexts": {"c": {"name": "c", "later": 11, "parameters": [{"name": "p", "value": "v", "later": 12345678901234567890.10}]}}
+}`
+
+func read(t *testing.T, text string) (*flow.Document, []string) {
+	t.Helper()
+	doc, notes, err := importer.Read(strings.NewReader(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return doc, notes
+}
+
+func written(t *testing.T, doc *flow.Document) string {
+	t.Helper()
+	data, err := json.Marshal(doc, json.Deterministic(true))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func TestEveryFormGivesTheSameDocument(t *testing.T) {
+	clean, _ := read(t, definition)
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(definition)
+	for name, text := range map[string]string{
+		"BOM": "\uFEFF" + definition, "CRLF": strings.ReplaceAll(definition, "\n", "\r\n"), "UTF-16": utf16, "blank lines": "\n\n" + definition + "\n \n",
+		"a Registry's snapshot": `{"header": {"dataModelVersion": "3"}, "content": {"flowSnapshot": ` + definition + "}}",
+	} {
+		if doc, _ := read(t, text); written(t, doc) != written(t, clean) {
+			t.Errorf("%s: got %s", name, written(t, doc))
+		}
+	}
+}
+
+func TestUnknownFieldsAreKept(t *testing.T) {
+	doc, _ := read(t, definition)
+	got := written(t, doc)
+	for _, value := range []string{"1", "[2]", `{"n":3}`, "4", "5", "6", "7", "8", "9", "10", "11", "12345678901234567890.10"} {
+		if field := `"later":` + value; !strings.Contains(got, field+",") && !strings.Contains(got, field+"}") {
+			t.Errorf("%s is not in %s", field, got)
+		}
+	}
+}
+
+func TestFaultyDefaultsAreUnsetOnlyInWhatNiFiWrote(t *testing.T) {
+	doc, notes := read(t, definition)
+	reader := doc.Root.Groups[0].Services[0]
+	if got := reader.Values(); len(got) != 2 || got["Quote Character"] != `"` || got["Trim double quote"] != "false" {
+		t.Errorf("the reader has %q", got)
+	}
+	if len(notes) != 1 || !strings.HasPrefix(notes[0], `Read: ["Value Separator" "Escape Character"]`) {
+		t.Errorf("the notes are %q", notes)
+	}
+
+	reader.Properties["Value Separator"] = new(",")
+	doc, notes = read(t, written(t, doc))
+	if got := doc.Root.Groups[0].Services[0].Values(); got["Value Separator"] != "," || notes != nil {
+		t.Errorf("in Millrace's own export the reader has %q, with the notes %q", got, notes)
+	}
+}
+
+func nested(depth int) string {
+	return `{"flowContents":` + strings.Repeat(`{"processGroups":[`, depth) + strings.Repeat("]}", depth) + "}"
+}
+
+var refusals = map[string]string{
+	"":                                 "it is not a flow definition, which is a JSON object",
+	`<?xml version="1.0"?><template/>`: "it is not a flow definition, which is a JSON object",
+	`{"parameterContexts": [], "rootGroup": {}}`:         "the flow.json of a whole NiFi",
+	`{"content": {"flowSnapshot": {"flowContents": 1}}}`: "line 1, column 47: /content/flowSnapshot/flowContents is a number",
+	`{"content": 1}`:                                          `it has no "flowContents"`,
+	"{\r\n\"flowContents\": {\r\n":                            "line 3, column 1: this is not valid JSON: unexpected EOF",
+	"\uFEFF{\"é\": x}":                                        "line 1, column 7: this is not valid JSON: invalid character 'x'",
+	`{"flowContents": {}} {}`:                                 "line 1, column 22: this is not valid JSON",
+	"{\"a\": \"\xe9\"}":                                       "line 1, column 8: this is not valid JSON: invalid UTF-8",
+	`{"flowContents": {}, "flowContents": {}}`:                "line 1, column 22: this is not valid JSON: duplicate",
+	"{\"flowContents\":\n {\"processors\": [{\"name\": 7}]}}": "line 2, column 27: /flowContents/processors/0/name is a number, and should be a string",
+	`{"flowContents": {"processors": {}}}`:                    "/flowContents/processors is an object, and should be an array",
+	`{"flowContents": {"processors": [{"retryCount": 1.5}]}}`: "retryCount is a number, and should be a whole number",
+	`{"flowContents": {"name": "g", "funnels": [null]}}`:      `the process group "g" has a null`,
+	`{"flowContents": {}, "parameterContexts": {"c": null}}`:  `the parameter context "c" is null`,
+	`{"flowContents": {}, "millrace": {"format": 99}}`:        "written by a newer Millrace",
+	nested(importer.MaxDepth + 1):                             "nest more than 100 deep",
+}
+
+func TestRefusalsGiveThePlaceAndTheCause(t *testing.T) {
+	for text, want := range refusals {
+		if _, _, err := importer.Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.60q: got %v, want %s", text, err, want)
+		}
+	}
+	read(t, nested(importer.MaxDepth))
+}
+
+func TestEveryTruncationIsRefused(t *testing.T) {
+	for n := 1; n < len(definition); n++ {
+		if _, _, err := importer.Read(strings.NewReader(definition[:n])); err == nil || !strings.HasPrefix(err.Error(), "line ") {
+			t.Fatalf("cut at %d: got %v", n, err)
+		}
+	}
+}
+
+func TestARefusalQuotesNoValue(t *testing.T) {
+	_, _, err := importer.Read(strings.NewReader(`{"parameterContexts": {"c": {"parameters": [{"sensitive": true, "value": 271828}]}}}`))
+	if err == nil || strings.Contains(err.Error(), "271828") {
+		t.Errorf("got %v", err)
+	}
+}
+
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return len(p), nil }
+
+func TestReadingEnds(t *testing.T) {
+	if _, _, err := importer.Read(endless{}); err == nil || !strings.Contains(err.Error(), "larger than 256 MB") {
+		t.Errorf("endless input: got %v", err)
+	}
+	if _, _, err := importer.Read(iotest.ErrReader(io.ErrClosedPipe)); !errors.Is(err, io.ErrClosedPipe) {
+		t.Errorf("failing input: got %v", err)
+	}
+}
+
+// FuzzRead checks that whatever is read compiles without a panic, and survives being written and read again.
+func FuzzRead(f *testing.F) {
+	example, err := os.ReadFile("../../../examples/csv-to-json/flow.json")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(example)
+	f.Add([]byte(definition))
+	for text := range refusals {
+		f.Add([]byte(text))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		doc, _, err := importer.Read(bytes.NewReader(data))
+		if err != nil {
+			return
+		}
+		flow.Compile(doc, flow.Options{StartAll: true}).Blockers()
+		first := written(t, doc)
+		if again, _ := read(t, first); written(t, again) != first {
+			t.Errorf("%s\nbecame\n%s", first, written(t, again))
+		}
+	})
+}
