@@ -124,7 +124,7 @@ func (c behaviourCase) build(t *testing.T) *proctest.Flow {
 
 func stepName(i int) string { return fmt.Sprint("step", i) }
 
-// run goes about it as conform.py does over HTTP: each step by itself, until its queue is empty or its time is up.
+// run takes each step by itself, until its queue is empty or its time is up.
 func (c behaviourCase) run(t *testing.T) {
 	f := c.build(t)
 	problems := f.Problems("")
