@@ -18,7 +18,7 @@ type binder struct {
 }
 
 func (b *binder) report(err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // only a list at the top is several problems
+	if joined, ok := err.(interface{ Unwrap() []error }); ok { // only a list at the top is several problems
 		b.problems = append(b.problems, joined.Unwrap()...)
 	} else if err != nil {
 		b.problems = append(b.problems, err)
@@ -101,8 +101,7 @@ func (b *binder) parse(p *Property) error {
 		if err != nil {
 			return p.rejected(text, err)
 		}
-		var constant bool
-		if text, constant = template.Constant(); !constant && (p.Scope == Attributes || p.perRun) {
+		if _, constant := template.Constant(); !constant && (p.Scope == Attributes || p.perRun) {
 			p.template = template
 			return nil
 		}

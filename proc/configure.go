@@ -34,21 +34,27 @@ func (t *Type) Canonical(properties map[string]string) map[string]string {
 
 func (t *Type) instantiate() *Instance {
 	in := &Instance{Type: t, spec: &Spec{d: Description{DefaultPeriod: "0 sec"}}}
-	if t.IsService() {
-		in.enable = t.service(in.spec)
-	} else {
-		in.shape = t.processor(in.spec).shape()
-		in.spec.d.Input = in.shape.input
-	}
+	in.broken = Guard(func() error {
+		if t.IsService() {
+			in.enable = t.service(in.spec)
+		} else {
+			in.shape = t.processor(in.spec).shape()
+			in.spec.d.Input = in.shape.input
+		}
+		return nil
+	})
 	return in
 }
 
 // Configure runs the type's spec function and gives its handles their values.
 // The instance can be started only if there are no problems.
 func (t *Type) Configure(cfg Config) (in *Instance, problems []error) {
-	in = t.instantiate()
-	b := binder{cfg: cfg, in: in, values: in.spec.canonical(cfg.Properties)}
+	if in = t.instantiate(); in.broken != nil {
+		return in, []error{in.broken}
+	}
+	b := binder{cfg: cfg, in: in}
 	b.report(Guard(func() error {
+		b.values = in.spec.canonical(cfg.Properties)
 		b.bindDeclared()
 		b.bindAdded()
 		b.bindAnnotation()

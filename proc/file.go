@@ -27,6 +27,7 @@ type File struct {
 	fate     fate
 	rel      *Rel
 	penalize bool
+	spilled  bool // it was routed, and is written out
 	err      error
 	fault    error // on a root: the store failed it, whatever the component made of that
 	transit  flowfile.Transit
@@ -73,10 +74,10 @@ func (f *File) To(r *Rel) *File {
 	if r.index < 0 {
 		panic(fmt.Sprintf("the relationship %q does not exist under these settings", r.name))
 	}
-	switch f.fate {
-	case routed:
+	switch {
+	case f.fate == routed || f.spilled:
 		f = f.Clone()
-	case failed, skipped:
+	case f.fate == failed || f.fate == skipped:
 		return f
 	}
 	f.fate, f.rel = routed, r
@@ -85,6 +86,9 @@ func (f *File) To(r *Rel) *File {
 
 // Drop ends the FlowFile. One that this call made leaves no trace.
 func (f *File) Drop() {
+	if f.spilled {
+		panic("proc: this FlowFile was routed and written out, and cannot be dropped")
+	}
 	if f.abortWrite(); !f.taken() {
 		f.fate = skipped
 	} else if f.fate != failed {

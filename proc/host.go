@@ -31,11 +31,9 @@ type Host interface {
 type Task interface {
 	Host
 
-	// Take returns up to limit records from the input queues, or fewer as back pressure and batching suggest.
-	// The slice is valid until the next call.
+	// Take returns up to limit records from the input queues, or with a limit of 0, as many as one commit gets
+	// through in good time and the outputs have room for. The slice is valid until the next call.
 	Take(limit int) []*flowfile.Record
-	// BatchSize is how many FlowFiles the engine expects one commit to get through in good time.
-	BatchSize() int
 	// Spent reports whether the session should commit before it takes on more work, given how many FlowFiles it holds.
 	Spent(files int) bool
 	Hold(r *flowfile.Record)
@@ -79,6 +77,9 @@ type Txn struct {
 	Effects  []SideEffect
 	Late     []flowfile.Edit // applies to everything that was spilled
 	Durable  bool            // Commit must not return before the transaction is flushed
+
+	// Retried is Commit's answer: the causes whose work it has undone, for a retry. nil stands for no one FlowFile.
+	Retried map[*flowfile.Record]bool
 }
 
 // An Outcome is what became of one FlowFile. The engine fills in Next's queue, and clones it for further connections.
@@ -109,3 +110,6 @@ type SideEffect struct {
 	Delta      int64
 	Cause      *flowfile.Record // the FlowFile whose retry undoes it, if there is one
 }
+
+// IsSharedDebt reports whether the effect is a debt that cannot be undone with just one FlowFile.
+func (e SideEffect) IsSharedDebt() bool { return e.Kind == OweDebt && e.Cause == nil }

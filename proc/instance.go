@@ -11,6 +11,7 @@ type Instance struct {
 	Type *Type
 
 	spec     *Spec
+	broken   error // the spec function has panicked
 	shape    Shape
 	enable   Enable[any]
 	rels     []*Rel

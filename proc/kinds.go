@@ -35,7 +35,7 @@ func (s *Spec) Charset(name string) *Prop[encoding.Encoding] { return Parsed(s, 
 // Bool declares a property that is "true" or "false".
 func (s *Spec) Bool(name string) *Prop[bool] {
 	h := Parsed(s, name, parseBool)
-	h.p.Values = []string{"true", "false"}
+	h.p.Values, h.p.isBool = []string{"true", "false"}, true
 	return h
 }
 

@@ -27,6 +27,10 @@ func (s *Session) conclude() error {
 	}
 	for _, f := range files {
 		if f.fault != nil && f.fate != skipped {
+			// The component does not know of this failure, and may owe the deletion of what it did not get.
+			if s.fault == nil && slices.ContainsFunc(s.effects, SideEffect.IsSharedDebt) {
+				s.fault = f.fault
+			}
 			f.Fail(f.fault)
 			f.fault = nil
 		}
@@ -91,7 +95,7 @@ func (s *Session) spill() {
 	}
 	clear(s.txn.Outcomes)
 	for _, f := range done {
-		f.fate = skipped
+		f.fate, f.spilled = skipped, true
 	}
 }
 

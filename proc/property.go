@@ -35,11 +35,20 @@ type Property struct {
 	oldValues  map[string]string
 	allowEmpty bool
 	perRun     bool
+	isBool     bool
 	accept     func(text string) error // parses, checks and keeps a value that needs no FlowFile
 
 	hasValue bool
 	text     string       // the value, with parameters filled in
 	template *el.Template // set if the value depends on the FlowFile
+}
+
+// choice returns the value as a [Cond] spells it.
+func (p *Property) choice() string {
+	if p.isBool {
+		return strings.ToLower(strings.TrimSpace(p.text))
+	}
+	return p.text
 }
 
 // A Prop is the handle of a property whose value is the same for every FlowFile.

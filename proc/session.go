@@ -40,7 +40,10 @@ type savepoint struct{ files, effects, hooks int }
 
 type effectKey struct{ debt, key string }
 
-type hook struct{ committed, undone func() }
+type hook struct {
+	committed, undone func()
+	cause             *flowfile.Record // as for a SideEffect
+}
 
 // NewSession returns a session for one of an open processor's tasks.
 func (in *Instance) NewSession(t Task) *Session {
@@ -128,7 +131,20 @@ func (s *Session) addEffect(e SideEffect) {
 	s.effects = append(s.effects, e)
 }
 
-func (s *Session) addHook(h hook) { s.hooks = append(s.hooks, h) }
+func (s *Session) addHook(h hook) {
+	if s.current != nil {
+		h.cause = s.current.base
+	}
+	s.hooks = append(s.hooks, h)
+}
+
+func (s *Session) undoHook(h hook) {
+	if h.undone != nil {
+		if err := Guard(func() error { h.undone(); return nil }); err != nil {
+			s.ctx.Log(Error, err.Error())
+		}
+	}
+}
 
 func (s *Session) reserve(bytes int64) error {
 	const tooSmallToCount = 64 << 10
@@ -160,8 +176,13 @@ func (s *Session) Commit() error {
 	if err != nil {
 		s.undoTo(savepoint{})
 	}
+	for _, h := range slices.Backward(s.hooks) {
+		if t.Retried[h.cause] {
+			s.undoHook(h)
+		}
+	}
 	for _, h := range s.hooks {
-		if h.committed != nil {
+		if h.committed != nil && !t.Retried[h.cause] {
 			err = errors.Join(err, Guard(func() error { h.committed(); return nil }))
 		}
 	}
@@ -197,11 +218,7 @@ func (s *Session) undoTo(p savepoint) {
 		}
 	}
 	for _, h := range slices.Backward(s.hooks[p.hooks:]) {
-		if h.undone != nil {
-			if err := Guard(func() error { h.undone(); return nil }); err != nil {
-				s.ctx.Log(Error, err.Error())
-			}
-		}
+		s.undoHook(h)
 	}
 	s.hooks, s.fault = s.hooks[:p.hooks], nil
 }
@@ -219,7 +236,7 @@ func (s *Session) reset() {
 	clear(s.latest)
 	clear(s.intents)
 	s.files, s.effects, s.hooks, s.late = s.files[:0], nil, nil, nil
-	s.unit, s.current, s.fault = savepoint{}, nil, nil
+	s.unit, s.current, s.fault, s.txn.Retried = savepoint{}, nil, nil, nil
 	s.maySpill, s.spilled, s.made = false, false, 0
 	s.release()
 }

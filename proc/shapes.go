@@ -40,7 +40,7 @@ func Custom(input Input, run func(c *Ctx, s *Session) error) Shape {
 // Each calls step with one FlowFile at a time. The engine commits many calls together, and undoes one that fails alone.
 func Each(step func(c *Ctx, f *File) error) Shape {
 	return Custom(InputRequired, func(c *Ctx, s *Session) error {
-		for i, r := range s.task.Take(s.task.BatchSize()) {
+		for i, r := range s.task.Take(Auto()) {
 			if i > 0 && (s.spilled || s.task.Spent(len(s.files))) {
 				break
 			}

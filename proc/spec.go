@@ -132,7 +132,7 @@ type Cond struct {
 func holds(conds []Cond) bool {
 	for _, c := range conds {
 		p := c.Property
-		if !p.hasValue || !holds(p.When) || len(c.Values) > 0 && !slices.Contains(c.Values, p.text) {
+		if !p.hasValue || !holds(p.When) || len(c.Values) > 0 && !slices.Contains(c.Values, p.choice()) {
 			return false
 		}
 	}

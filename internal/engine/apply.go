@@ -38,7 +38,8 @@ func (e *Engine) Apply(ctx context.Context, plan *flow.Plan) error {
 		e.enable(s)
 	}
 	for _, n := range e.nodes {
-		n.want = n.active && e.store.Err() == nil
+		n.once = n.once && !n.active && !n.disabled
+		n.want = (n.active || n.once) && e.store.Err() == nil
 		e.poke(n)
 	}
 	return err
@@ -83,6 +84,7 @@ func (e *Engine) adopt(plan *flow.Plan, same func(*flow.Component) bool) {
 	for _, n := range fresh {
 		e.wire(n)
 	}
+	e.reportStrayDebts()
 }
 
 func (e *Engine) stopNodes(ctx context.Context, nodes []*node) error {
@@ -104,6 +106,8 @@ func (e *Engine) RunOnce(id string) error {
 		return errors.New("there is no such processor")
 	case len(n.plan.Problems) > 0:
 		return errors.New("it is invalid")
+	case n.disabled:
+		return errors.New("it is disabled")
 	case n.want || n.state != stopped:
 		return errors.New("it is running")
 	default:

@@ -30,8 +30,8 @@ type outlet struct {
 // Commit implements proc.Task.
 func (t *task) Commit(txn *proc.Txn) error {
 	now := t.Now()
-	retried := t.retried(txn.Outcomes, now)
-	if retried[t.spillBase] {
+	retried := t.retried(txn, now)
+	if txn.Retried = retried; retried[t.spillBase] {
 		t.Unspill()
 	}
 	for i := range txn.Outcomes {
@@ -41,7 +41,8 @@ func (t *task) Commit(txn *proc.Txn) error {
 			t.report(o, again)
 		}
 		if o.Stay && o.Penalize {
-			o.Base.PenalizedUntil, t.progress = t.afterError(now), true
+			o.Base.PenalizedUntil = t.afterError(now)
+			t.progress = t.progress || o.Base.PenalizedUntil > now.UnixMilli()
 		} else if !o.Stay && !again {
 			t.route(o, now)
 		}
@@ -51,7 +52,8 @@ func (t *task) Commit(txn *proc.Txn) error {
 		t.Rollback(err)
 		return err
 	}
-	t.progress = t.progress || len(t.changes)+len(txn.Effects) > 0 || t.spilled.out.Count > 0
+	// State and counters are no progress, or a source that notes each look would never rest.
+	t.progress = t.progress || len(t.changes) > 0 || t.spilled.made > 0
 
 	// The FlowFiles are safe before anything outside hears of them, and move on only after that.
 	var err error

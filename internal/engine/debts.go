@@ -9,10 +9,14 @@ import (
 
 	"millrace/flowfile"
 	"millrace/internal/store/frame"
+	"millrace/lang/units"
 	"millrace/proc"
 )
 
 // debts are those of a node that could not be settled at once. Engine.mu guards them.
+//
+// Only a running processor settles its debts. People stop one so that it leaves the outside alone, and its handler may
+// need resources and services that are closed. Waiting loses nothing: the data is then both in the flow and at its source.
 type debts struct {
 	unpaid  map[string]string // as in the store's table
 	why     string
@@ -58,6 +62,25 @@ func (e *Engine) retryDebts(n *node) {
 		e.stillOwed(n, owed, err)
 	} else {
 		e.settle(n, owed)
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if len(n.debts.unpaid) == 0 {
+		n.debts.backoff = 0
+	}
+}
+
+// reportStrayDebts tells, once, of debts that nothing will settle. The caller holds mu.
+func (e *Engine) reportStrayDebts() {
+	for _, table := range e.store.Tables() {
+		if id, ok := strings.CutPrefix(table, tablesOf("").debts); ok && e.byID[id] == nil && !e.strayDebts[table] {
+			e.strayDebts = with(e.strayDebts, table, true)
+			owed := e.store.Table(table)
+			kind, key, _ := strings.Cut(slices.Min(slices.Collect(maps.Keys(owed))), "\x00")
+			e.system().Log(proc.Warn, nil, fmt.Sprintf("The processor %s is no longer in the flow, and had %s outside it still to make, such as %s %s. "+
+				"Its data is safe in the flow and still at its source, where it may be taken a second time",
+				id, units.Plural(int64(len(owed)), "change"), kind, proc.Quote(key)))
+		}
 	}
 }
 

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"time"
-
 	"millrace/flowfile"
 )
 
@@ -31,8 +29,7 @@ func (t *task) deliver() {
 				e.watchExpiry(q, p.Oldest)
 			}
 		}
-		q.to.idle, q.to.idleUntil = 0, time.Time{}
-		e.poke(q.to)
+		e.feed(q.to)
 	}
 	if t.aim == writingBatchTime && len(t.changes) > 0 {
 		e.outside++

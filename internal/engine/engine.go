@@ -75,6 +75,8 @@ type Engine struct {
 	runs     uint64 // how often one has been started
 	outside  uint64 // how many commits have come from steps that change the outside
 	closed   bool
+
+	strayDebts map[string]bool // the tables of debts without a processor that have been reported
 }
 
 // Open opens the data folder and recovers its queues. Nothing runs until Apply.

@@ -98,7 +98,9 @@ func (e *Engine) expire(q *queue, records []*flowfile.Record) bool {
 		return false
 	}
 	for _, r := range records {
-		q.leave(r)
+		if q.leave(r); q.to != nil {
+			delete(q.to.retries, r.UUID)
+		}
 	}
 	q.expired += int64(len(records))
 	e.poke(q.from)

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"slices"
-	"time"
 
 	"millrace/flowfile"
 	"millrace/internal/store/frame"
@@ -57,10 +56,7 @@ func (e *Engine) Put(id string, attributes map[string]string, content []byte) er
 	q := e.queue(id)
 	q.arrive([]*flowfile.Record{r}, nil, now)
 	e.watchExpiry(q, now)
-	if q.to != nil {
-		q.to.idle, q.to.idleUntil = 0, time.Time{}
-	}
-	e.poke(q.to)
+	e.feed(q.to)
 	e.swapOut(q)
 	return nil
 }

@@ -24,13 +24,15 @@ const (
 
 // A node is a processor, port or funnel under one configuration. Engine.mu guards all that changes.
 type node struct {
-	plan     *flow.Component
-	step     *frame.Step
-	inputs   []*queue
-	outputs  []*queue
-	routes   []route // by relationship; a port or funnel has one
-	source   bool
-	maxTasks int
+	plan      *flow.Component
+	step      *frame.Step
+	inputs    []*queue
+	outputs   []*queue
+	loopsBack []bool  // by output
+	routes    []route // by relationship; a port or funnel has one
+	source    bool
+	maxTasks  int
+	oneByOne  bool // it is given no batch that it does not ask for
 
 	active, disabled bool // what the plan says
 	want, once       bool // what is asked for now
@@ -45,6 +47,7 @@ type node struct {
 	held      map[*flowfile.Record]bool
 	retries   map[flowfile.UUID]int // how often each FlowFile has been retried since Millrace started
 	nextInput int
+	arrivals  uint64 // how often FlowFiles have been queued for it
 	debts     debts
 	intends   atomic.Bool // it has logged an intent
 	totals    Totals
@@ -70,6 +73,9 @@ func (e *Engine) newNode(c *flow.Component, old *node) *node {
 		if c.Instance.Serial() || c.Period > 0 || c.Cron != nil || n.source && e.cfg.UntilIdle {
 			n.maxTasks = 1
 		}
+		// In a batch, FlowFiles would overtake one for which the processor is to wait, or see state that its retry undoes.
+		n.oneByOne = len(c.Retried) > 0 && (c.RetryYields || c.Instance.Serial() && c.Instance.Describe().StateDoc != "")
+		n.debts = debts{unpaid: e.store.Table(tablesOf(c.ID).debts), why: "it makes them when it is started"}
 	}
 	if old != nil {
 		n.totals = old.totals
@@ -92,6 +98,7 @@ func (e *Engine) wire(n *node) {
 	}
 	for i, l := range c.Outputs {
 		n.outputs = append(n.outputs, e.queues[l.ID])
+		n.loopsBack = append(n.loopsBack, c.Instance != nil && leadsStraightBack(l, c, map[*flow.Component]bool{}))
 		for j := range n.routes {
 			if r := &n.routes[j]; c.Instance == nil || slices.Contains(l.Relationships, r.name) {
 				r.outputs = append(r.outputs, i)
@@ -114,6 +121,15 @@ func (e *Engine) poke(n *node) {
 		}
 	case n.state == running:
 		e.schedule(n)
+	}
+}
+
+// feed pokes a node for which FlowFiles have been queued, and ends its rest. The caller holds mu.
+func (e *Engine) feed(n *node) {
+	if n != nil {
+		n.arrivals++
+		n.idle, n.idleUntil = 0, time.Time{}
+		e.poke(n)
 	}
 }
 

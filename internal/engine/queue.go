@@ -146,11 +146,17 @@ func (q *queue) pageDue() bool {
 	return len(q.pages) > 0 && (len(q.ready) == 0 || q.order.pageFirst(q.pages[0], q.ready[0]))
 }
 
-// take appends up to limit records to list. They still count as queued.
-func (q *queue) take(list []*flowfile.Record, limit int) []*flowfile.Record {
-	n := min(limit, len(q.ready))
+// take appends records to list until they have used up room. They still count as queued.
+func (q *queue) take(list []*flowfile.Record, room *Amount) []*flowfile.Record {
+	n := int(min(room.Count, int64(len(q.ready))))
 	if len(q.pages) > 0 {
 		n = sort.Search(n, func(i int) bool { return q.order.pageFirst(q.pages[0], q.ready[i]) })
+	}
+	for i, r := range q.ready[:n] {
+		if room.Count, room.Bytes = room.Count-1, room.Bytes-r.Content.Len; room.Bytes <= 0 {
+			n = i + 1
+			break
+		}
 	}
 	list = append(list, q.ready[:n]...)
 	q.ready = dropFirst(q.ready, n)

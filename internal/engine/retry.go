@@ -8,9 +8,10 @@ import (
 	"millrace/proc"
 )
 
-// retried returns the taken FlowFiles that get another try, because they or their children took a relationship that is
-// retried. All that was done with such a FlowFile is undone, and it keeps its place in its queue.
-func (t *task) retried(outcomes []proc.Outcome, now time.Time) map[*flowfile.Record]bool {
+// retried returns the taken FlowFiles that get another try, because they or what was made of them took a relationship
+// that is retried. All that was done with such a FlowFile is undone, and it keeps its place in its queue.
+// The set also holds what was joined from them, and nil if what belongs to no one FlowFile is undone too.
+func (t *task) retried(txn *proc.Txn, now time.Time) map[*flowfile.Record]bool {
 	n := t.n
 	if len(n.plan.Retried) == 0 {
 		return nil
@@ -18,46 +19,74 @@ func (t *task) retried(outcomes []proc.Outcome, now time.Time) map[*flowfile.Rec
 	t.e.mu.Lock()
 	defer t.e.mu.Unlock()
 	retried := map[*flowfile.Record]bool{}
-	retry := func(r *flowfile.Record) {
-		if r != nil && !retried[r] && n.retries[r.UUID] < n.plan.Retries {
-			retried[r], t.progress = true, true
-			t.backOff(r, now)
+	mayRetry := func(r *flowfile.Record) bool {
+		return r != nil && r.Lease == taken && n.retries[r.UUID] < n.plan.Retries
+	}
+	if t.spillRetried && mayRetry(t.spillBase) {
+		retried[t.spillBase] = true
+	}
+	for i := range txn.Outcomes {
+		if o := &txn.Outcomes[i]; t.isRetriedRoute(o) && mayRetry(o.Base) {
+			retried[o.Base] = true
 		}
 	}
-	if t.spillRetried {
-		retry(t.spillBase)
-	}
-	for i := range outcomes {
-		if o := &outcomes[i]; o.Rel != nil && n.routes[o.Rel.Index()].retried {
-			retry(o.Base)
+	for _, j := range t.joins(txn.Outcomes) {
+		if slices.ContainsFunc(j.parents, func(r *flowfile.Record) bool { return retried[r] || j.wanted && mayRetry(r) }) {
+			for _, r := range slices.Concat(j.parents, j.made) {
+				retried[r] = true
+			}
 		}
 	}
-	// A join stands or falls with all of its parents.
-	for i := range outcomes {
-		if o := &outcomes[i]; o.Origin == flowfile.Joined {
-			t.retryTogether(o, retried, now)
+	// A debt that belongs to no one FlowFile may be the deletion of just what a retry discards.
+	together := len(retried) > 0 && slices.ContainsFunc(txn.Effects, proc.SideEffect.IsSharedDebt)
+	if together {
+		retried[nil] = true
+	}
+	for i := range txn.Outcomes {
+		if o := &txn.Outcomes[i]; o.Origin == flowfile.Existing && (together || retried[o.Base]) {
+			retried[o.Base] = true
+			t.backOff(o.Base, now)
 		}
 	}
 	return retried
 }
 
-func (t *task) retryTogether(join *proc.Outcome, retried map[*flowfile.Record]bool, now time.Time) {
-	isParent := map[flowfile.UUID]bool{}
-	for _, id := range join.Parents {
-		isParent[id] = true
-	}
-	parents := slices.DeleteFunc(slices.Clone(t.taken), func(r *flowfile.Record) bool { return !isParent[r.UUID] })
-	wanted := join.Rel != nil && t.n.routes[join.Rel.Index()].retried
-	if !slices.ContainsFunc(parents, func(r *flowfile.Record) bool { return retried[r] || wanted && t.n.retries[r.UUID] < t.n.plan.Retries }) {
-		return
-	}
-	retried[join.Next], t.progress = true, true
-	for _, r := range parents {
-		if !retried[r] {
-			retried[r] = true
-			t.backOff(r, now)
+func (t *task) isRetriedRoute(o *proc.Outcome) bool {
+	return o.Rel != nil && t.n.routes[o.Rel.Index()].retried
+}
+
+// A join stands or falls with all of its parents, and with the clones and children made of it.
+type join struct {
+	parents, made []*flowfile.Record
+	wanted        bool // one of made has taken a relationship that is retried
+}
+
+func (t *task) joins(outcomes []proc.Outcome) (joins []*join) {
+	byID, joinOf := map[flowfile.UUID]*flowfile.Record{}, map[flowfile.UUID]*join{}
+	if slices.ContainsFunc(outcomes, func(o proc.Outcome) bool { return o.Origin == flowfile.Joined }) {
+		for _, r := range t.taken {
+			byID[r.UUID] = r
 		}
 	}
+	for i := range outcomes {
+		o := &outcomes[i]
+		var j *join
+		if o.Origin == flowfile.Joined {
+			j = &join{}
+			joins = append(joins, j)
+			for _, id := range o.Parents {
+				if r := byID[id]; r != nil {
+					j.parents = append(j.parents, r)
+				}
+			}
+		} else if len(o.Parents) > 0 {
+			j = joinOf[o.Parents[0]]
+		}
+		if j != nil {
+			joinOf[o.Next.UUID], j.made, j.wanted = j, append(j.made, o.Next), j.wanted || t.isRetriedRoute(o)
+		}
+	}
+	return joins
 }
 
 func isRetried(o *proc.Outcome, retried map[*flowfile.Record]bool) bool {
@@ -75,6 +104,7 @@ func (t *task) backOff(r *flowfile.Record, now time.Time) {
 		wait *= 2
 	}
 	t.n.retries[r.UUID]++
+	t.progress = true
 	if wait = min(wait, plan.MaxRetryDelay); plan.RetryYields {
 		t.yield = max(t.yield, wait)
 	} else {

@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"slices"
 	"time"
 
 	"millrace/flowfile"
+	"millrace/internal/flow"
 	"millrace/proc"
 )
 
@@ -23,7 +25,7 @@ func (t *task) route(o *proc.Outcome, now time.Time) {
 		if i > 0 {
 			c = cloneOf(o.Change, c.Relationship)
 		}
-		c.Next.Queue, c.Next.PenalizedUntil = n.outputs[output].id, t.penaltyOn(n.plan.Outputs[output].Cyclic, n.plan.Outputs[output].To == n.plan, o, now)
+		c.Next.Queue, c.Next.PenalizedUntil = n.outputs[output].id, t.penaltyOn(output, o, now)
 		t.outlets[output].records = append(t.outlets[output].records, c.Next)
 		t.changes = append(t.changes, c)
 		t.tally.out.add(c.Next)
@@ -49,15 +51,24 @@ func cloneOf(c flowfile.Change, relationship string) flowfile.Change {
 // penaltyOn returns until when a routed FlowFile waits in a queue. A failure that loops straight back always waits,
 // so that it cannot spin. A run until idle has nothing to wait for: it goes on at once, or if the failure could
 // come round again, not at all.
-func (t *task) penaltyOn(cyclic, selfLoop bool, o *proc.Outcome, now time.Time) int64 {
+func (t *task) penaltyOn(output int, o *proc.Outcome, now time.Time) int64 {
 	failed := o.Rel != nil && o.Rel.IsFailure()
 	switch {
-	case t.e.cfg.UntilIdle && cyclic && (failed || o.Penalize):
+	case t.e.cfg.UntilIdle && t.n.plan.Outputs[output].Cyclic && (failed || o.Penalize):
 		return parked
-	case !t.e.cfg.UntilIdle && (o.Penalize || failed && selfLoop):
+	case !t.e.cfg.UntilIdle && (o.Penalize || failed && t.n.loopsBack[output]):
 		return now.Add(t.n.plan.Penalty).UnixMilli()
 	}
 	return 0
+}
+
+// leadsStraightBack reports whether a link leads to a component with no processor on the way.
+func leadsStraightBack(l *flow.Link, to *flow.Component, seen map[*flow.Component]bool) bool {
+	if l.To == to || !l.Cyclic || l.To.Kind == flow.ProcessorKind || seen[l.To] {
+		return l.To == to
+	}
+	seen[l.To] = true
+	return slices.ContainsFunc(l.To.Outputs, func(next *flow.Link) bool { return leadsStraightBack(next, to, seen) })
 }
 
 // afterError returns until when a FlowFile waits that stays queued because of an error.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math"
 	"slices"
 	"time"
 )
@@ -55,14 +56,20 @@ func (e *Engine) due(n *node, now time.Time) time.Time {
 			return time.Time{}
 		}
 	}
+	if n.plan.Cron != nil && at.After(now) && at.After(n.nextRun) {
+		n.nextRun = time.Time{} // it passes during a penalty or yield, at whose end the next one is looked up
+	}
 	return later(at, n.nextRun)
 }
 
 // workAt is due without the node's own pace.
 func (e *Engine) workAt(n *node, now time.Time) (at time.Time) {
 	if n.source {
-		if n.exhausted || e.store.LowOnSpace() || n.fullOutput() != nil {
+		switch {
+		case n.exhausted || e.store.LowOnSpace():
 			return at
+		case n.fullOutput() != nil:
+			return n.inputAt(now) // the full queue may be a loop to itself, which nothing else empties
 		}
 		return now
 	}
@@ -74,6 +81,11 @@ func (e *Engine) workAt(n *node, now time.Time) (at time.Time) {
 			return now
 		}
 	}
+	return sooner(at, n.inputAt(now))
+}
+
+// inputAt returns when the node can next take a FlowFile, or the zero time if that is not known.
+func (n *node) inputAt(now time.Time) (at time.Time) {
 	for _, q := range n.inputs {
 		if n.mayTakeFrom(q) {
 			at = sooner(at, q.readyAt(now))
@@ -100,15 +112,18 @@ func (n *node) mayTakeFrom(in *queue) bool {
 	return true
 }
 
-// room returns how many more FlowFiles the outputs take before one of them pushes back, and at least 1.
-func (n *node) room() int {
-	room := int64(largestBatch)
+// room returns how much more the outputs take before one of them pushes back, and at least enough for one FlowFile.
+func (n *node) room() Amount {
+	room := Amount{largestBatch, math.MaxInt64}
 	for _, q := range n.outputs {
 		if q.link.MaxCount > 0 {
-			room = min(room, q.link.MaxCount-q.count)
+			room.Count = min(room.Count, q.link.MaxCount-q.count)
+		}
+		if q.link.MaxBytes > 0 {
+			room.Bytes = min(room.Bytes, q.link.MaxBytes-q.bytes)
 		}
 	}
-	return int(max(1, room))
+	return Amount{max(1, room.Count), max(1, room.Bytes)}
 }
 
 const (

@@ -15,7 +15,7 @@ func (t *task) Spill(outcomes []proc.Outcome) error {
 	now := t.Now()
 	for i := range outcomes {
 		o := &outcomes[i]
-		t.spillBase, t.spillRetried = o.Base, t.spillRetried || t.n.routes[o.Rel.Index()].retried
+		t.spillBase, t.spillRetried = o.Base, t.spillRetried || t.isRetriedRoute(o)
 		t.route(o, now)
 	}
 	t.spilled.merge(t.tally)

@@ -20,32 +20,54 @@ func (e *Engine) unlocked(f func()) {
 	f()
 }
 
+// pagesPerSwap is into how many pages the FlowFiles of one swap are cut. Under a prioritizer, a single page would span
+// the whole order, and every page would be read and written again for each memoryful that leaves. As it is, each
+// rewrite narrows a page's span by this factor, so a FlowFile is rewritten only a logarithmic number of times.
+const pagesPerSwap = 8
+
 // swapOut writes the FlowFiles that will leave last to pages, until the queue is within its share of memory.
 func (e *Engine) swapOut(q *queue) {
 	for !q.swapping && len(q.ready)+len(q.penalized) > e.cfg.SwapAt && !e.cfg.Clock.Now().Before(q.swapAfter) {
 		list := &q.ready
-		if len(q.penalized) > len(q.ready) {
+		if len(q.penalized) >= len(q.ready) {
 			list = &q.penalized
 		}
-		keep := len(*list) - max(1, e.cfg.SwapAt/5)
+		keep := len(*list) - max(1, e.cfg.SwapAt/2)
 		records, order := slices.Clone((*list)[keep:]), q.order
 		*list = slices.Delete(*list, keep, len(*list))
-		slices.SortFunc(records, order.compare)
 
-		var page *frame.Page
+		var pages []*frame.Page
 		var err error
 		q.swapping = true
-		e.unlocked(func() { page, err = e.store.SwapOut(records, order.name) })
+		e.unlocked(func() { pages, records, err = e.writePages(records, order) })
 		q.swapping = false
-		if now := e.cfg.Clock.Now(); err != nil {
-			q.insert(records, now.UnixMilli())
+		now := e.cfg.Clock.Now().UnixMilli()
+		for _, page := range pages {
+			q.insertPage(page, now)
+			e.watchExpiry(q, page.Oldest) // a sweep meanwhile has not seen them
+		}
+		if err != nil {
+			e.watchExpiry(q, oldestOf(records))
+			q.insert(records, now)
 			e.swapFailed(q, fmt.Errorf("a long queue stays in memory, since it cannot be written to disk: %w", err))
-		} else {
-			page.PenalizedUntil = latestPenalty(records)
-			q.insertPage(page, now.UnixMilli())
 		}
 		e.poke(q.to)
 	}
+}
+
+// writePages returns the records that it has not written, too. Unlike the rest, it is called without Engine.mu.
+func (e *Engine) writePages(records []*flowfile.Record, order *ordering) (pages []*frame.Page, rest []*flowfile.Record, err error) {
+	rest = records
+	for part := range slices.Chunk(records, (len(records)+pagesPerSwap-1)/pagesPerSwap) {
+		slices.SortFunc(part, order.compare)
+		page, err := e.store.SwapOut(part, order.name)
+		if err != nil {
+			return pages, rest, err
+		}
+		page.PenalizedUntil = latestPenalty(part)
+		pages, rest = append(pages, page), rest[len(part):]
+	}
+	return pages, nil, nil
 }
 
 func latestPenalty(records []*flowfile.Record) (until int64) {
@@ -62,6 +84,7 @@ func (e *Engine) swapIn(q *queue, page *frame.Page) bool {
 	q.swapping = true
 	e.unlocked(func() { records, err = e.store.SwapIn(page) })
 	q.swapping = false
+	e.watchExpiry(q, page.Oldest) // a sweep meanwhile has not seen them
 	for _, r := range records {
 		r.PenalizedUntil = page.PenalizedUntil
 	}

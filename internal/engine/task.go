@@ -29,6 +29,7 @@ type task struct {
 	*host
 	n       *node
 	session *proc.Session // nil for a port or funnel
+	passing proc.Txn      // what they have in its place
 	tx      *store.Tx
 	reader  *content.Reader
 	aim     time.Duration
@@ -46,11 +47,15 @@ type run struct {
 	began           time.Time
 	process, settle bool // what is due
 	batch           int
-	repeats         bool // a source may be called again before the commit
+	roomBytes       int64 // that the outputs take before one of them pushes back
+	repeats         bool  // a source may be called again before the commit
 	flushing        bool
+	arrivals        uint64 // the node's, when it began
 
 	files    int  // that it got through
 	progress bool // it committed, held or penalized something
+	took     bool
+	missed   bool // the FlowFiles that it woke for were gone, or on their way to disk
 	yield    time.Duration
 	wakeAt   time.Time
 	err      error
@@ -80,15 +85,17 @@ func (t *task) prepare(now time.Time) bool {
 	if !t.process {
 		return t.settle
 	}
-	if n.plan.Batches && !n.once || e.cfg.UntilIdle && n.plan.Cron != nil {
-		if t.batch = n.room(); !n.source {
-			t.batch = min(t.batch, n.batch)
-		}
-		t.repeats = true
+	room := n.room()
+	switch {
+	case n.source && e.cfg.UntilIdle:
+		t.batch, t.repeats = int(room.Count), n.plan.Instance.Polls()
+	case n.once || !n.plan.Batches && (!e.cfg.UntilIdle || n.plan.Cron == nil):
+	case n.source:
+		t.batch, t.repeats = int(room.Count), true
+	case !n.oneByOne:
+		t.batch = min(int(room.Count), n.batch)
 	}
-	if n.source && e.cfg.UntilIdle {
-		t.batch, t.repeats = n.room(), n.plan.Instance.Polls()
-	}
+	t.roomBytes, t.arrivals = room.Bytes, n.arrivals
 	t.flushing, n.flush = n.flush, false
 	n.wakeAt, n.outsideSeen = time.Time{}, e.outside
 	return true
@@ -129,11 +136,14 @@ func (t *task) runOnce() {
 
 // passOn is all that a port or funnel does.
 func (t *task) passOn() error {
-	var txn proc.Txn
-	for _, r := range t.Take(t.batch) {
+	txn := &t.passing
+	for _, r := range t.Take(0) {
 		txn.Outcomes = append(txn.Outcomes, proc.Outcome{Change: flowfile.Moved(r, "")})
 	}
-	return t.Commit(&txn)
+	err := t.Commit(txn)
+	clear(txn.Outcomes)
+	txn.Outcomes = txn.Outcomes[:0]
+	return err
 }
 
 // account updates the node's pace and totals after a run. The caller holds mu.
@@ -147,17 +157,21 @@ func (t *task) account(now time.Time) {
 
 	if n.trouble = ""; t.err != nil && t.ctx.Err() == nil {
 		n.trouble, t.yield = t.err.Error(), max(t.yield, n.plan.Yield)
+		n.batch = 1 // the batch may have been too large, or have had one FlowFile that fails the rest
 	}
 	n.yieldUntil = later(n.yieldUntil, now.Add(t.yield))
 	n.wakeAt = sooner(n.wakeAt, t.wakeAt)
 	if n.nextRun = now.Add(n.plan.Period); n.plan.Cron != nil {
 		n.nextRun = time.Time{}
 	}
-	// Another task may have taken the work that this one woke for, which is no reason to rest.
-	if t.progress || !n.source && n.tasks > 1 {
+	// It rests only if it has seen all that there is, and got nowhere. A CRON schedule is rest enough.
+	if t.progress || t.missed && !t.took || t.arrivals != n.arrivals || n.plan.Cron != nil && !e.cfg.UntilIdle {
 		n.idle, n.idleUntil = 0, time.Time{}
 	} else {
 		n.idleUntil = now.Add(n.idle.next(idleFirst, idleLongest))
+	}
+	if t.flushing && t.files > 0 {
+		n.pushed = false // it may let go of a part at a time
 	}
 	if n.source && e.cfg.UntilIdle {
 		n.exhausted = t.err != nil || !n.plan.Instance.Polls() || t.files == 0 && t.wakeAt.IsZero()
@@ -170,17 +184,21 @@ func (t *task) account(now time.Time) {
 // Take implements proc.Task.
 func (t *task) Take(limit int) []*flowfile.Record {
 	e, n, from := t.e, t.n, len(t.taken)
+	room := Amount{int64(limit), math.MaxInt64}
 	if limit <= 0 {
-		limit = t.batch
+		room = Amount{int64(t.batch), t.roomBytes}
 	}
 	e.mu.Lock()
 	n.nextInput++
-	for i, start := 0, n.nextInput; i < len(n.inputs) && len(t.taken)-from < limit; i++ {
-		t.takeFrom(n.inputs[(start+i)%len(n.inputs)], limit-(len(t.taken)-from))
+	for i, start := 0, n.nextInput; i < len(n.inputs) && room.Count > 0 && room.Bytes > 0; i++ {
+		t.takeFrom(n.inputs[(start+i)%len(n.inputs)], &room)
 	}
 	if len(t.taken) > from {
-		n.pushed = false
+		t.took, n.pushed = true, false
 		e.poke(n) // what is left may be enough for another task
+	} else if now := t.Now(); !n.source {
+		at := n.inputAt(now)
+		t.missed = at.IsZero() || at.After(now)
 	}
 	e.mu.Unlock()
 
@@ -189,20 +207,21 @@ func (t *task) Take(limit int) []*flowfile.Record {
 		r.Lease, newest = taken, max(newest, r.Seq)
 	}
 	if t.aim == writingBatchTime {
-		if t.err = e.store.FlushThrough(newest); t.err != nil {
+		if err := e.store.FlushThrough(newest); err != nil {
+			t.err = err
 			return nil // they go back when the session ends
 		}
 	}
 	return got
 }
 
-func (t *task) takeFrom(q *queue, limit int) {
+func (t *task) takeFrom(q *queue, room *Amount) {
 	if q.thaw(t.Now().UnixMilli()); !t.n.mayTakeFrom(q) || !t.e.loadDue(q) {
 		t.progress = t.progress || q.swapping // it was not offered the FlowFiles, and is poked when it can be
 		return
 	}
 	from := len(t.taken)
-	t.taken = q.take(t.taken, limit)
+	t.taken = q.take(t.taken, room)
 	if before := q.expiredBefore(t.Now()); before != math.MinInt64 {
 		kept, expired := splitExpired(t.taken[from:], nil, before)
 		t.taken = t.taken[:from+len(kept)]
@@ -210,15 +229,12 @@ func (t *task) takeFrom(q *queue, limit int) {
 	}
 }
 
-// BatchSize implements proc.Task.
-func (t *task) BatchSize() int { return t.batch }
-
 // Spent implements proc.Task.
 func (t *task) Spent(files int) bool {
 	if t.n.source && (!t.repeats || files >= t.batch) || files >= 2*largestBatch || t.yield > 0 || t.ctx.Err() != nil {
 		return true
 	}
-	return t.Now().Sub(t.began) >= 2*t.aim
+	return t.written.Load() >= t.roomBytes || t.Now().Sub(t.began) >= 2*t.aim
 }
 
 // Hold implements proc.Task.
@@ -226,10 +242,10 @@ func (t *task) Hold(r *flowfile.Record) { r.Lease = held }
 
 // Resume implements proc.Task.
 func (t *task) Resume(r *flowfile.Record) {
-	r.Lease, t.taken = taken, append(t.taken, r)
-	if t.aim == writingBatchTime && t.err == nil {
-		t.err = t.e.store.FlushThrough(r.Seq)
+	if r == nil || r.Lease != held {
+		panic("proc: this FlowFile is not held. It has been resumed already, or the processor has stopped since")
 	}
+	r.Lease, t.taken = taken, append(t.taken, r)
 }
 
 // Flushing implements proc.Task.
