@@ -102,7 +102,8 @@ func (s *Store) contentHistory() (*pile, error) {
 			dead -= e.To - e.From
 		}
 		if len(keep) == 0 {
-			p.add(relic{dead, f.ModTime(), func() error { return s.content.Remove(f.Number) }})
+			// A crash can leave an empty file, which must count for something or it would never be over the limit.
+			p.add(relic{max(dead, layout.HeaderSize), f.ModTime(), func() error { return s.content.Remove(f.Number) }})
 		} else if dead > f.Size()/2 && dead >= worthRewriting {
 			p.add(relic{dead, f.ModTime(), func() error { return s.content.Thin(f.Number, keep) }})
 		}

@@ -80,14 +80,15 @@ func (m *FS) FlipBit(name string, bit int64) error {
 
 // FlushSite names the code that asked for the operation, as "pkg.Func:line". It is for a hook to call,
 // so that a test can leave out one flush at a time and show that each is needed.
-func FlushSite() string {
+// A function whose name starts with one of helpers is passed over for its caller.
+func FlushSite(helpers ...string) string {
 	callers := make([]uintptr, 32)
 	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers)])
 	for entered, more := false, true; more; {
 		var frame runtime.Frame
 		frame, more = frames.Next()
 		name := path.Base(frame.Function)
-		inside := strings.HasPrefix(name, "memfs.")
+		inside := strings.HasPrefix(name, "memfs.") || slices.ContainsFunc(helpers, func(h string) bool { return strings.HasPrefix(name, h) })
 		if entered && !inside {
 			return fmt.Sprintf("%s:%d", name, frame.Line)
 		}

@@ -99,13 +99,18 @@ func walk(path string, data []byte) (frames []Frame, flaws []*layout.Damage) {
 }
 
 // saltOf takes the salt from the segment's first frame, a mark, or if that is damaged from the one after it.
-// If one bad sector has taken both, the last mark has it too.
+// Failing that, the first may be one bit off, or the last mark has it too.
 func saltOf(data []byte) []byte {
 	for _, at := range []int{layout.HeaderSize, layout.HeaderSize + markSize} {
 		if len(data) >= at+markSize {
 			if _, ok := frameAt(data, at, data[at:at+8]); ok {
 				return data[at : at+8]
 			}
+		}
+	}
+	if len(data) >= EmptySize {
+		if first := slices.Clone(data[layout.HeaderSize:EmptySize]); flipBack(first) {
+			return first[:8]
 		}
 	}
 	for at := len(data) - markSize; at > layout.HeaderSize; at-- {
