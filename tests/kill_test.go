@@ -130,7 +130,7 @@ func killWhen(t *testing.T, command *exec.Cmd, ready func() bool) {
 		}
 	}
 	must(t, command.Process.Kill())
-	if <-ended; strings.Contains(output.String(), "ERROR") || strings.Contains(output.String(), "WARN") {
-		t.Fatalf("it logged: %s", &output)
+	if err := <-ended; err == nil || strings.Contains(output.String(), "ERROR") || strings.Contains(output.String(), "WARN") {
+		t.Fatalf("it ended with %v, and logged: %s", err, &output)
 	}
 }

@@ -138,11 +138,12 @@ func (o *orderLines) Read(p []byte) (int, error) {
 func TestLargeCSV(t *testing.T) {
 	var orders orderLines
 	out := runLarge(t, "orders", func(w io.Writer) {
-		size, err := io.WriteString(w, "id,customer,quantity,price,paid,note\n")
-		for n := 0; size < 2<<30 && err == nil; size += n {
-			n, err = w.Write(orders.line())
+		for line, size := []byte("id,customer,quantity,price,paid,note\n"), 0; ; line = orders.line() {
+			_, _ = w.Write(line) // runLarge's Flush returns its error
+			if size += len(line); size >= 2<<30 {
+				return
+			}
 		}
-		must(t, err)
 	},
 		stage{name: "reader", kind: "CSVReader"}, stage{name: "writer", kind: "JsonRecordSetWriter"},
 		stage{name: "convert", kind: "ConvertRecord", properties: settings("Record Reader=reader", "Record Writer=writer")})
