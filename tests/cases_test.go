@@ -195,20 +195,20 @@ func (c behaviourCase) compare(t *testing.T, got map[string][]proctest.FlowFile,
 	}
 }
 
-func (want flowFile) difference(got proctest.FlowFile) (differences string) {
-	if want.JSON != nil && !sameJSON(got.Content, []byte(*want.JSON)) {
-		differences += fmt.Sprintf("\ncontent %.900s\n   want %.900s", got.Content, *want.JSON)
-	} else if (want.Text != nil || want.Base64 != nil) && !bytes.Equal(got.Content, want.content()) {
-		differences += fmt.Sprintf("\ncontent %.900q\n   want %.900q", got.Content, want.content())
+func (f flowFile) difference(got proctest.FlowFile) (differences string) {
+	if f.JSON != nil && !sameJSON(got.Content, []byte(*f.JSON)) {
+		differences += fmt.Sprintf("\ncontent %.900s\n   want %.900s", got.Content, *f.JSON)
+	} else if (f.Text != nil || f.Base64 != nil) && !bytes.Equal(got.Content, f.content()) {
+		differences += fmt.Sprintf("\ncontent %.900q\n   want %.900q", got.Content, f.content())
 	}
-	for key, value := range want.Attributes {
+	for key, value := range f.Attributes {
 		if have, ok := got.Attributes[key]; !ok {
 			differences += fmt.Sprintf("\n%s is missing", key)
 		} else if value != nil && have != *value {
 			differences += fmt.Sprintf("\n%s is %q, want %q", key, have, *value)
 		}
 	}
-	for _, key := range want.Absent {
+	for _, key := range f.Absent {
 		if _, ok := got.Attributes[key]; ok {
 			differences += fmt.Sprintf("\n%s should be absent", key)
 		}

@@ -26,6 +26,8 @@ var layers = []string{
 	"internal/store",
 	"internal/typedoc",
 	"internal/clock",
+	"internal/match",
+	"internal/refusal",
 	"components",
 	"examples",
 	"proc",

@@ -2,6 +2,7 @@ package digest
 
 import (
 	"encoding/hex"
+	"hash"
 	"strings"
 	"testing"
 )
@@ -19,7 +20,7 @@ func TestEveryListedNameIsKnown(t *testing.T) {
 
 // The vectors are those of RFC 1319.
 func TestMD2InPieces(t *testing.T) {
-	d := new(md2)
+	var d hash.Hash = new(md2)
 	for text, want := range map[string]string{
 		"":                              "8350e5a3e24c153df2275c9f80692773",
 		"abc":                           "da853b0d3f88d99b30283a69e6ded6bb",

@@ -28,7 +28,7 @@ func (d *md2) Write(data []byte) (int, error) {
 
 func (d *md2) Sum(dst []byte) []byte {
 	end, padding := *d, md2Block-d.filled
-	end.Write(bytes.Repeat([]byte{byte(padding)}, padding))
+	_, _ = end.Write(bytes.Repeat([]byte{byte(padding)}, padding))
 	end.block = end.checksum
 	end.compress()
 	return append(dst, end.state[:]...)
