@@ -36,6 +36,7 @@ type node struct {
 
 	active, disabled bool // what the plan says
 	want, once       bool // what is asked for now
+	startedOnce      bool // the last start was for a single run
 	state            lifecycle
 	host             *host // of this start
 	cancel           context.CancelFunc
@@ -140,6 +141,7 @@ func (e *Engine) start(n *node) {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	n.state, n.cancel, n.host = opening, cancel, e.hostFor(ctx, n.plan)
+	n.startedOnce = n.once
 	var err error
 	e.spawn(func() { err = e.open(n) }, func() {
 		if err == nil {

@@ -15,12 +15,14 @@ type service struct {
 	plan *flow.Component
 
 	// Guarded by Engine.mu.
-	active   bool
-	ctx      context.Context // ends when it is disabled; nil until it is enabled
-	cancel   context.CancelFunc
-	enabling bool
-	retry    alarm
-	backoff  backoff
+	active         bool
+	ctx            context.Context // ends when it is disabled; nil until it is enabled
+	cancel         context.CancelFunc
+	enabling       bool // an attempt is under way
+	ready, closing bool
+	trouble        string // why the last attempt failed
+	retry          alarm
+	backoff        backoff
 
 	openMu sync.Mutex // held while it opens or closes
 	isOpen bool
@@ -42,7 +44,8 @@ func (e *Engine) enable(s *service) {
 		s.enabling = true
 		e.spawn(func() { _, err = e.openService(s) }, func() {
 			if s.enabling = false; err != nil && ctx.Err() == nil {
-				e.hostFor(ctx, s.plan).Log(proc.Error, nil, err.Error())
+				s.trouble = err.Error()
+				e.hostFor(ctx, s.plan).Log(proc.Error, nil, s.trouble)
 				s.retry.set(e, e.cfg.Clock.Now().Add(s.backoff.next(retryFirst, retryLongest)), try)
 			}
 			e.changed.Broadcast()
@@ -66,6 +69,9 @@ func (e *Engine) openService(s *service) (any, error) {
 			return nil, fmt.Errorf("The controller service %q cannot be enabled: %w", s.plan.Name, err)
 		}
 		s.isOpen = true
+		e.mu.Lock()
+		s.ready = true
+		e.mu.Unlock()
 	}
 	return s.plan.Instance.Value(), nil
 }
@@ -109,17 +115,17 @@ func (e *Engine) closeServices(ctx context.Context, chosen func(*service) bool) 
 	}
 	for _, s := range closing {
 		if s.retry.cancel(); s.cancel != nil {
+			s.closing = true
 			s.cancel()
 		}
 	}
 	err := e.await(ctx, func() bool { return !slices.ContainsFunc(closing, func(s *service) bool { return s.enabling }) })
 	for _, s := range slices.Backward(closing) { // users first
 		if s.ctx = nil; err == nil {
+			e.unlocked(func() { e.closeService(s) })
 			delete(e.services, s.plan.ID)
-			e.mu.Unlock()
-			e.closeService(s)
-			e.mu.Lock()
 		}
+		s.closing = false
 	}
 	return err
 }
