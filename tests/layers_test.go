@@ -21,6 +21,9 @@ var layers = []string{
 	"proc/proctest", // it runs components on the real engine
 	"internal/api",
 	"internal/auth",
+	"internal/settings",
+	"internal/listen",
+	"internal/proxy",
 	"internal/engine",
 	"internal/flow",
 	"internal/store",
