@@ -6,12 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"millrace/internal/settings"
 	"millrace/internal/store"
 	"millrace/lang/units"
 )
 
 func repairCommand() *cobra.Command {
-	var options store.Options
+	const groups = settings.File | settings.Data | settings.Content
 	command := &cobra.Command{
 		Use:   "repair",
 		Short: "Check a data folder, and salvage what damage has left",
@@ -24,7 +25,11 @@ Exit status:
   3  the data folder is in use, or cannot be read or written`,
 		Args: cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
-			report, err := store.Repair(options)
+			s, err := loadSettings(c, groups)
+			if err != nil {
+				return err
+			}
+			report, err := store.Repair(s.Engine.Store)
 			if err != nil {
 				return exit{statusStore, err}
 			}
@@ -34,7 +39,7 @@ Exit status:
 			return nil
 		},
 	}
-	folderFlags(command.Flags(), &options)
+	settings.Declare(command.Flags(), groups)
 	return command
 }
 

@@ -15,6 +15,7 @@ import (
 	"millrace/internal/engine"
 	"millrace/internal/flow"
 	"millrace/internal/flow/importer"
+	"millrace/internal/settings"
 	"millrace/lang/units"
 )
 
@@ -28,7 +29,9 @@ type runner struct {
 }
 
 func runCommand() *cobra.Command {
+	const groups = settings.Data | settings.Content | settings.Engine
 	r := &runner{}
+	var untilIdle bool
 	command := &cobra.Command{
 		Use:   "run FLOW.json",
 		Short: "Run a flow definition, without a server",
@@ -43,12 +46,20 @@ Exit status:
   130  a signal stopped it before it was idle`,
 		Example: "  millrace run flow.json -p in=./in -p out=./out --data ./data --until-idle",
 		Args:    cobra.ExactArgs(1),
-		RunE:    func(c *cobra.Command, args []string) error { return r.run(c.Context(), c.OutOrStdout(), args[0]) },
+		RunE: func(c *cobra.Command, args []string) error {
+			s, err := loadSettings(c, groups)
+			if err != nil {
+				return err
+			}
+			r.cfg, r.console.level = s.Engine, s.LogLevel
+			r.cfg.UntilIdle = untilIdle
+			return r.run(c.Context(), c.OutOrStdout(), args[0])
+		},
 	}
 	flags := command.Flags()
 	flags.StringArrayVarP(&r.parameters, "parameter", "p", nil, "set a parameter, as `name=value`; a name alone takes the environment variable of that name")
-	flags.BoolVar(&r.cfg.UntilIdle, "until-idle", false, "end when the sources have nothing more and nothing can move")
-	engineFlags(flags, &r.cfg, &r.console.level)
+	flags.BoolVar(&untilIdle, "until-idle", false, "end when the sources have nothing more and nothing can move")
+	settings.Declare(flags, groups)
 	return command
 }
 

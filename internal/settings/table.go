@@ -1,0 +1,150 @@
+package settings
+
+import (
+	"errors"
+	"log/slog"
+	"regexp"
+	"strings"
+	"time"
+
+	"millrace/internal/engine"
+	"millrace/internal/listen"
+	"millrace/internal/proxy"
+	"millrace/lang/units"
+	"millrace/proc"
+)
+
+// A Group is the settings that a kind of command needs.
+type Group int
+
+// The groups.
+const (
+	Data    Group = 1 << iota // where the data folder is
+	Content                   // where its content is
+	Engine                    // how a flow runs
+	Tokens                    // how tokens are issued
+	Server                    // how the server is reached
+	File                      // --config
+
+	All = Data | Content | Engine | Tokens | Server | File
+)
+
+// A setting named "history-age" is the flag --history-age, the variable MILLRACE_HISTORY_AGE and the key millrace.history.age.
+type setting struct {
+	name      string
+	group     Group
+	kind      string // of value, for the help. A folder or file is a path, and a secret has no flag, since others can see a command line
+	otherwise string
+	usage     string
+	set       func(text string) error
+	nifi      []string // NiFi's keys for it, best first. A final * stands for any ending
+}
+
+const (
+	folder = "folder"
+	file   = "file"
+	secret = "secret"
+)
+
+// table declares every setting, bound to its place in s. docs/configuration.md lists them, and a test holds that.
+func (s *Settings) table() []setting {
+	store, keys := &s.Engine.Store, &s.Keys
+	nifi := func(keys ...string) []string { return keys }
+	return []setting{
+		{"config", File, file, "", "a properties file of settings, which may be NiFi's nifi.properties", text(&s.File), nil},
+		{"data", Data, folder, "data", "the folder for queues, state and history", text(&store.Dir),
+			nifi("nifi.flowfile.repository.directory", "nifi.provenance.repository.directory.default", "nifi.provenance.repository.directory.*")},
+		{"content", Content, folder, "", "a folder for content on a disk of its own; the data folder remembers it", text(&store.ContentDir),
+			nifi("nifi.content.repository.directory.default", "nifi.content.repository.directory.*")},
+		{"history-age", Engine, "period", "30 days", "how long history is kept", parsed(&store.Retention.Age, positive(units.ParseDuration)),
+			nifi("nifi.provenance.repository.max.storage.time", "nifi.content.repository.archive.max.retention.period")},
+		{"history-size", Engine, "size", "10 GB", "how much history is kept", parsed(&store.Retention.Bytes, positive(units.ParseSize)),
+			nifi("nifi.provenance.repository.max.storage.size")},
+		{"memory", Engine, "size", "256 MB", "the budget for steps that need a whole document in memory", parsed(&s.Engine.Memory, positive(units.ParseSize)), nil},
+		{"log-level", Engine, "level", "info", "trace, debug, info, warn or error", parsed(&s.LogLevel, parseLevel), nil},
+
+		{"listen", Server, "URL", "https://127.0.0.1:8443", "where to serve; http:// is for use behind a proxy", parsed(&s.Listen, listen.ParseAddress), nil},
+		{"proxy-prefix", Server, "path", "", "the path under which a proxy shows the server, if it names none in a header", parsed(&s.Proxy.Prefixes, proxy.ParsePrefixes),
+			nifi("nifi.web.proxy.context.path")},
+		{"trusted-proxies", Server, "networks", "", "addresses or networks, with commas, whose X-Forwarded-For is believed", parsed(&s.Proxy.Trusted, proxy.ParseNetworks), nil},
+		{"token-lifetime", Tokens, "period", "8 hours", "how long a token lasts", parsed(&s.TokenLifetime, parseLifetime), nil},
+		{"banner", Server, "text", "", "a line at the top of every page, the login page too", text(&s.Banner.Text), nifi("nifi.ui.banner.text")},
+		{"banner-color", Server, "color", "", `the banner's background, as "#b71c1c" or one of ` + colorNames, parsed(&s.Banner.Color, parseColor), nil},
+
+		{"tls-certificate", Server, file, "", "the server's certificate and its chain, as PEM", text(&keys.Certificate), nifi("nifi.security.keystore.certificate")},
+		{"tls-key", Server, file, "", "the key of that certificate, as PEM", text(&keys.Key), nifi("nifi.security.keystore.privateKey")},
+		{"keystore", Server, file, "", "a store with the server's key and certificate", text(&keys.Keystore.Path), nifi("nifi.security.keystore")},
+		{"keystore-type", Server, "type", "", "PKCS12, JKS or PEM, if the file's extension does not say", parsed(&keys.Keystore.Format, listen.ParseFormat), nifi("nifi.security.keystoreType")},
+		{"keystore-password", Server, secret, "", "", text(&keys.Keystore.Password), nifi("nifi.security.keystorePasswd")},
+		{"key-password", Server, secret, "", "", text(&keys.KeyPassword), nifi("nifi.security.keyPasswd")},
+		{"truststore", Server, file, "", "a store with the issuers of clients' certificates", text(&keys.Truststore.Path), nifi("nifi.security.truststore.certificate", "nifi.security.truststore")},
+		{"truststore-type", Server, "type", "", "PKCS12, JKS or PEM, if the file's extension does not say", parsed(&keys.Truststore.Format, listen.ParseFormat), nifi("nifi.security.truststoreType")},
+		{"truststore-password", Server, secret, "", "", text(&keys.Truststore.Password), nifi("nifi.security.truststorePasswd")},
+	}
+}
+
+const (
+	keyPrefix      = "millrace."
+	variablePrefix = "MILLRACE_"
+)
+
+func (d setting) key() string { return keyPrefix + strings.ReplaceAll(d.name, "-", ".") }
+
+func (d setting) variable() string {
+	return variablePrefix + strings.ToUpper(strings.ReplaceAll(d.name, "-", "_"))
+}
+
+func text(into *string) func(string) error {
+	return func(text string) error { *into = text; return nil }
+}
+
+// parsed takes a parser whose error continues a sentence that ends with the text.
+func parsed[T any](into *T, parse func(string) (T, error)) func(string) error {
+	return func(text string) (err error) { *into, err = parse(text); return err }
+}
+
+// positive keeps a limit of 0, which would mean the default further down, from being ignored.
+func positive[T int64 | time.Duration](parse func(string) (T, error)) func(string) (T, error) {
+	return func(text string) (T, error) {
+		value, err := parse(text)
+		return max(1, value), err
+	}
+}
+
+func parseLifetime(text string) (time.Duration, error) {
+	lifetime, err := units.ParseDuration(text)
+	if err == nil && (lifetime < time.Second || lifetime > 366*24*time.Hour) {
+		err = errors.New(`which is not from "1 sec" to "366 days"`)
+	}
+	return lifetime, err
+}
+
+func parseLevel(text string) (slog.Level, error) {
+	for _, level := range []proc.Level{proc.Trace, proc.Debug, proc.Info, proc.Warn, proc.Error} {
+		if strings.EqualFold(text, engine.LevelName(level)) {
+			return level, nil
+		}
+	}
+	return 0, errors.New("which is not trace, debug, info, warn or error")
+}
+
+const colorNames = "red, orange, yellow, green, blue, purple"
+
+var (
+	colors   = map[string]string{"red": "#b71c1c", "orange": "#ff8c00", "yellow": "#fce83a", "green": "#1b5e20", "blue": "#0d47a1", "purple": "#4a148c"}
+	hexColor = regexp.MustCompile(`^#([0-9a-f]{3}){1,2}$`)
+)
+
+// parseColor returns #rrggbb.
+func parseColor(text string) (string, error) {
+	switch c := strings.ToLower(text); {
+	case colors[c] != "":
+		return colors[c], nil
+	case !hexColor.MatchString(c):
+		return "", errors.New(`which is not a colour. Write it like "#b71c1c", or as one of ` + colorNames)
+	case len(c) == len("#rgb"):
+		return string([]byte{'#', c[1], c[1], c[2], c[2], c[3], c[3]}), nil
+	default:
+		return c, nil
+	}
+}
