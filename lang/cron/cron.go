@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	gocron "github.com/gdgvda/cron"
 )
@@ -24,9 +23,10 @@ const (
 
 // A Schedule is a set of moments.
 type Schedule struct {
-	moments  *gocron.DefaultSchedule
-	weekdays *gocron.DefaultSchedule // apart, since a day must fit both day fields and the library takes either
-	years    []int                   // nil for all
+	moments   *gocron.DefaultSchedule
+	weekdays  *gocron.DefaultSchedule // apart, since a day must fit both day fields and the library takes either
+	years     []int                   // nil for all
+	everyHour bool
 }
 
 const firstYear, lastYear = 1970, 2199
@@ -39,7 +39,7 @@ var (
 		"@daily": "0 0 0 * * *", "@midnight": "0 0 0 * * *", "@hourly": "0 0 * * * *",
 	}
 	item    = regexp.MustCompile(`^(?:[*?]|(\w+)(?:-(\w+))?)?(?:/(\d{1,4}))?$`)
-	nthDay  = regexp.MustCompile(`^(\w+?)(L|#\d)$`)
+	nthDay  = regexp.MustCompile(`^(\w+?)(L|#[1-5])$`)
 	lastDay = regexp.MustCompile(`[LW]`)
 )
 
@@ -60,6 +60,10 @@ func Parse(text string, days Weekdays) (*Schedule, error) {
 	if len(parts) != 6 && len(parts) != 7 {
 		return nil, fmt.Errorf(`it has %d fields. Write second, minute, hour, day, month, weekday and perhaps year, like "0 30 6 ? * MON-FRI"`, len(parts))
 	}
+	parser, err := gocron.NewDefaultParser(gocron.Second | gocron.Minute | gocron.Hour | gocron.Dom | gocron.Month | gocron.Dow)
+	if err != nil {
+		return nil, err
+	}
 	s := &Schedule{}
 	var errs [7]error
 	if len(parts) == 7 {
@@ -72,17 +76,16 @@ func Parse(text string, days Weekdays) (*Schedule, error) {
 			var values []int
 			values, errs[i] = f.values(parts[i])
 			parts[i] = joined(values)
+			s.everyHour = s.everyHour || f.name == "hour" && len(values) == 24
+		} else if _, err := parser.Parse("* * * " + parts[i] + " * *"); err != nil {
+			errs[i] = fmt.Errorf("the day %q is neither a number nor like L, L-3, LW or 15W", parts[i])
 		}
 	}
 	parts[5], errs[5] = weekdayList(parts[5], days)
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
-	parser, err := gocron.NewDefaultParser(gocron.Second | gocron.Minute | gocron.Hour | gocron.Dom | gocron.Month | gocron.Dow)
-	if err == nil {
-		s.moments, err = parser.Parse(strings.Join(parts[:5], " ") + " *")
-	}
-	if err == nil {
+	if s.moments, err = parser.Parse(strings.Join(parts[:5], " ") + " *"); err == nil {
 		s.weekdays, err = parser.Parse("* * * * * " + parts[5])
 	}
 	return s, err
@@ -168,23 +171,4 @@ func (f field) value(text string) (int, error) {
 
 func joined(values []int) string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(values), "[]"), " ", ",")
-}
-
-// Next returns the first moment after t, in t's zone, and false if there is none.
-func (s *Schedule) Next(t time.Time) (time.Time, bool) {
-	for t.Year() <= lastYear {
-		if t = s.moments.Next(t); t.IsZero() {
-			break
-		}
-		year, month, day := t.Date()
-		switch {
-		case s.years != nil && !slices.Contains(s.years, year):
-			t = time.Date(year+1, 1, 1, 0, 0, -1, 0, t.Location())
-		case !s.weekdays.Next(t.Add(-time.Second)).Equal(t):
-			t = time.Date(year, month, day+1, 0, 0, -1, 0, t.Location())
-		default:
-			return t, true
-		}
-	}
-	return time.Time{}, false
 }
