@@ -129,7 +129,7 @@ func (b *binder) bindService(p *Property, id string) error {
 		return fmt.Errorf("%q %w", p.Name, err)
 	}
 	if !t.Provides(p.Service) {
-		return fmt.Errorf("%q names a %s, which is not the kind of service that it needs", p.Name, t.Name())
+		return fmt.Errorf("%q names a service of the type %s, which is not the kind that it needs", p.Name, t.Name())
 	}
 	b.in.services = append(b.in.services, id)
 	return nil

@@ -8,14 +8,15 @@ import (
 	"strconv"
 	"strings"
 
+	"millrace/internal/flow"
 	"millrace/vfs"
 )
 
 // checks are the commands of a script that can fail it.
 var checks = map[string]command{
 	"want":  {3, (*script).want},
-	"count": {3, func(s *script, a []string) { s.claimAll(s.claimed, s.unclaimed(s.flow.Output(a[0], a[1])), a[2]) }},
-	"stays": {2, func(s *script, a []string) { s.claimAll(s.stayed, s.flow.Queued(a[0]), a[1]) }},
+	"count": {3, (*script).count},
+	"stays": {2, func(s *script, a []string) { s.claimAll(s.stayed, s.flow.Queued(s.flow.processor(a[0]).ID), a[1]) }},
 
 	"invalid": {2, func(s *script, a []string) { s.anyHas("problem", s.flow.Problems(a[0]), a[1]) }},
 	"logged":  {2, func(s *script, a []string) { s.anyHas("log line", s.flow.Logs(a[0]), a[1]) }},
@@ -49,10 +50,21 @@ var checks = map[string]command{
 		}
 	}},
 	"state": {1, func(s *script, a []string) {
-		if got := s.flow.State(a[0]); !maps.Equal(got, s.pairs(a[1:])) {
+		if got := s.flow.State(s.flow.processor(a[0]).ID); !maps.Equal(got, s.pairs(a[1:])) {
 			s.Errorf("its state is %q", got)
 		}
 	}},
+}
+
+// openEnded are the checks that take any number of further words. The others refuse one, which would check nothing.
+var openEnded = map[string]bool{"want": true, "ls": true, "state": true}
+
+func (s *script) count(a []string) {
+	id, files := s.flow.processor(a[0]).ID, s.flow.Output(a[0], a[1])
+	if len(files) == 0 && !slices.ContainsFunc(s.flow.compile().Links, func(l *flow.Link) bool { return l.ID == id+"/"+a[1]+"/" }) {
+		s.Fatalf("%s has no relationship %q that leaves the flow", a[0], a[1])
+	}
+	s.claimAll(s.claimed, s.unclaimed(files), a[2])
 }
 
 func (s *script) want(a []string) {

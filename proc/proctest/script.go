@@ -145,7 +145,9 @@ func (s *script) do(name string, args []string) {
 		if c, ok = checks[name]; !ok {
 			s.Fatalf("there is no command %q", name)
 		}
-		s.checks++
+		if s.checks++; len(args) > c.least && !openEnded[name] {
+			s.Fatalf("%s takes at most %d arguments. Put text with spaces in single quotes", name, c.least)
+		}
 	}
 	if len(args) < c.least {
 		s.Fatalf("%s takes at least %d arguments", name, c.least)
