@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"millrace/flowfile"
+	"millrace/lang/el"
 )
 
 const uuidAttribute = "uuid"
@@ -142,4 +143,11 @@ func (f *File) findEdit(name string) int {
 		return i
 	}
 	return -1
+}
+
+// ScopeOf returns what an expression sees of a queued FlowFile, outside any session.
+func ScopeOf(r *flowfile.Record) el.Scope {
+	f := &File{base: r, uuid: r.UUID, claim: r.Content}
+	f.root = f
+	return struct{ el.Scope }{f} // without the methods that need a session
 }

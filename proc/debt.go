@@ -21,7 +21,7 @@ type Owed struct {
 // What stays owed is reported, and tried again with back-off.
 func (s *Spec) Debt(name string, settle func(c *Ctx, owed []Owed) error) *Debt {
 	d := &Debt{name, settle}
-	s.debts = append(s.debts, d)
+	s.debts, s.d.Owes = append(s.debts, d), true
 	return d
 }
 

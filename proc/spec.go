@@ -25,6 +25,7 @@ type Description struct {
 	Doc           string
 	Stable        bool
 	Effect        Effect
+	Owes          bool // it declares a [Debt]
 	Restrictions  []Permission
 	NodeBound     bool
 	DefaultPeriod string // the schedule of a new processor

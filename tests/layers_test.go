@@ -24,6 +24,8 @@ var layers = []string{
 	"internal/settings",
 	"internal/listen",
 	"internal/proxy",
+	"internal/preview",
+	"internal/custody",
 	"internal/engine",
 	"internal/flow",
 	"internal/store",

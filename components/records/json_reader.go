@@ -14,7 +14,7 @@ func init() { proc.RegisterService("org.apache.nifi.json.JsonTreeReader", jsonTr
 func jsonTreeReader(s *proc.Spec) proc.Enable[record.Reading] {
 	const atRoot, atField, wholeDocument, selectedPart = "ROOT_NODE", "NESTED_FIELD", "WHOLE_JSON", "SELECTED_PART"
 	const standard, lenient = "STANDARD", "LENIENT"
-	s.Doc("Reads records from JSON objects: one, an array of them, or one after another.").Stable()
+	s.Doc("Reads records from JSON objects: one, an array of them, or one after another.").Stable().Pure()
 	access := declareSchemaAccess(s, schemaInferred, schemaInferred, schemaByName, schemaByText, schemaByReference)
 	cache := declareInferenceCache(s, access)
 	start := s.Enum("Starting Field Strategy", atRoot, atField).Was("starting-field-strategy").Default(atRoot).

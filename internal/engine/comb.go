@@ -155,7 +155,7 @@ func (c *combing) finish() {
 	e, q := c.e, c.q
 	q.swapping = false
 	e.watchExpiry(q, q.oldest())
-	e.rouse(q.to)
+	e.feed(q.to)
 	if q.link == nil && q.count == 0 && e.queues[q.id] == q {
 		delete(e.queues, q.id)
 	}

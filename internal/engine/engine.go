@@ -25,7 +25,12 @@ import (
 
 // Config configures an Engine. Only Store.Dir is needed.
 type Config struct {
-	Store store.Options // its FS is the components' too
+	Store store.Options
+	// HostFS is the file system that components see. The default is the store's.
+	HostFS vfs.FS
+	// OwnPaths are real paths that components must leave alone, besides the store's folders and the program.
+	OwnPaths []string
+
 	Clock clock.Clock
 	Log   *slog.Logger
 	Node  string // this host's name, for history
@@ -46,6 +51,9 @@ func (cfg Config) withDefaults() Config {
 	}
 	if cfg.Store.FS == nil {
 		cfg.Store.FS = vfs.OS
+	}
+	if cfg.HostFS == nil {
+		cfg.HostFS = cfg.Store.FS
 	}
 	if cfg.Node == "" {
 		cfg.Node, _ = os.Hostname() // without one, events name no node
@@ -92,7 +100,7 @@ func Open(cfg Config) (*Engine, error) {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.store, e.ownPaths = opened, ownPaths(options.FS, opened.Dirs()...)
+	e.store, e.ownPaths = opened, append(ownPaths(options.FS, opened.Dirs()...), cfg.OwnPaths...)
 	e.readers.New = func() any { return opened.NewReader() }
 	records, pages := opened.Queued()
 	for i, r := range records {
@@ -219,7 +227,7 @@ func (e *Engine) Close(ctx context.Context) error {
 // It needs no engine, so that a flow can be refused before the data folder is touched.
 func Verify(plan *flow.Plan, cfg Config) {
 	e := &Engine{cfg: cfg.withDefaults()}
-	e.ownPaths = ownPaths(e.cfg.Store.FS, cfg.Store.Dir, cmp.Or(cfg.Store.ContentDir, cfg.Store.Dir))
+	e.ownPaths = append(ownPaths(e.cfg.Store.FS, cfg.Store.Dir, cmp.Or(cfg.Store.ContentDir, cfg.Store.Dir)), cfg.OwnPaths...)
 	for _, list := range [][]*flow.Component{plan.Services, plan.Components} {
 		for _, c := range list {
 			if c.Configured {

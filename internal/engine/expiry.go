@@ -87,10 +87,7 @@ func (e *Engine) expire(q *queue, records []*flowfile.Record) bool {
 		changes[i] = flowfile.Ended(r, "")
 		changes[i].Expired = true
 	}
-	step := &frame.Step{ID: q.id, Name: q.id, Type: "Connection", Node: e.cfg.Node}
-	if q.link != nil {
-		step.Name, step.Groups = q.link.String(), q.to.step.Groups
-	}
+	step := e.stepOf(q)
 	var err error
 	e.unlocked(func() { _, err = e.store.Begin(step).Commit(changes, nil, nil) })
 	if err != nil {

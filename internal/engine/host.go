@@ -39,7 +39,7 @@ var systemComponent = &flow.Component{Name: "Millrace", Type: "Millrace", Bullet
 func (e *Engine) system() *host { return &host{e: e, ctx: context.Background(), plan: systemComponent} }
 
 func (h *host) Context() context.Context    { return h.ctx }
-func (h *host) FS() vfs.FS                  { return h.e.cfg.Store.FS }
+func (h *host) FS() vfs.FS                  { return h.e.cfg.HostFS }
 func (h *host) Now() time.Time              { return h.e.cfg.Clock.Now() }
 func (h *host) Identity() (id, name string) { return h.plan.ID, h.plan.Name }
 func (h *host) OwnPaths() []string          { return h.e.ownPaths }

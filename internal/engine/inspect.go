@@ -1,62 +1,45 @@
 package engine
 
 import (
-	"slices"
+	"bytes"
+	"context"
+	"io"
+	"math"
 
 	"millrace/flowfile"
 	"millrace/internal/store/frame"
+	"millrace/internal/store/provenance"
 )
 
 // List returns the FlowFiles of a connection that no task has, in the order in which they would leave if none were penalized.
 // It reads the whole queue into memory.
-func (e *Engine) List(id string) ([]*flowfile.Record, error) {
-	e.mu.Lock()
-	q := e.queues[id]
-	if q == nil {
-		e.mu.Unlock()
-		return nil, nil
+func (e *Engine) List(id string) (records []*flowfile.Record, err error) {
+	listing, err := e.Browse(context.Background(), id, "", math.MaxInt32-1, nil)
+	if err != nil {
+		return nil, err
 	}
-	records, pages, order := slices.Concat(q.ready, q.penalized), slices.Concat(q.pages, q.coldPages), q.order
-	if q.to != nil {
-		for r := range q.to.held {
-			if r.Queue == id {
-				records = append(records, r)
-			}
-		}
+	for _, f := range listing.Files {
+		records = append(records, f.Record)
 	}
-	e.mu.Unlock()
-	for _, p := range pages {
-		more, err := e.store.ReadPage(p)
-		if err != nil {
-			return nil, err
-		}
-		records = append(records, more...)
-	}
-	slices.SortFunc(records, order.compare)
 	return records, nil
 }
 
 // Put commits a new FlowFile straight into a connection.
 func (e *Engine) Put(id string, attributes map[string]string, content []byte) error {
-	tx := e.store.Begin(&frame.Step{ID: id, Name: "Put by hand", Type: "Connection", Node: e.cfg.Node})
-	defer tx.Abort()
-	w := tx.NewWriter()
-	_, _ = w.Write(content) // Finish returns its error
-	claim, err := w.Finish()
-	if err != nil {
-		return err
-	}
-	now, attrs := e.cfg.Clock.Now().UnixMilli(), flowfile.NewAttrs(attributes)
-	r := &flowfile.Record{UUID: flowfile.NewUUID(), Attrs: attrs, Content: claim, Queue: id, Entered: now, LineageStart: now}
-	if _, err := tx.Commit([]flowfile.Change{{Next: r, Edits: attrs.Sorted(), Origin: flowfile.Created}}, nil, nil); err != nil {
-		return err
-	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	q := e.queue(id)
-	q.arrive([]*flowfile.Record{r}, nil, now)
-	e.watchExpiry(q, now)
-	e.feed(q.to)
-	e.swapOut(q)
-	return nil
+	now := e.cfg.Clock.Now().UnixMilli()
+	r := &flowfile.Record{UUID: flowfile.NewUUID(), Attrs: flowfile.NewAttrs(attributes), Entered: now, LineageStart: now}
+	return e.PutCopy(id, r, bytes.NewReader(content))
+}
+
+// PutCopy is Put for a FlowFile with the uuid, attributes and dates of one that this engine has never had.
+func (e *Engine) PutCopy(id string, of *flowfile.Record, content io.Reader) error {
+	next := flowfile.Moved(of, id).Next
+	step := &frame.Step{ID: id, Name: "Put by hand", Type: provenance.ConnectionType, Node: e.cfg.Node}
+	return e.insert(step, flowfile.Change{Next: next, Edits: next.Attrs.Sorted(), Origin: flowfile.Created}, content)
+}
+
+// Rehearsal returns the configuration of an engine that runs until idle on a store of its own, and whose components
+// see this host as this engine's do.
+func (e *Engine) Rehearsal() Config {
+	return Config{HostFS: e.cfg.HostFS, OwnPaths: e.ownPaths, Clock: e.cfg.Clock, Node: e.cfg.Node, UntilIdle: true}
 }

@@ -61,7 +61,7 @@ func (e *Engine) enqueue(id string, records []*flowfile.Record) {
 	q := e.queue(id)
 	e.watchExpiry(q, oldestOf(records))
 	q.arrive(records, nil, e.cfg.Clock.Now().UnixMilli())
-	e.rouse(q.to)
+	e.feed(q.to)
 	e.swapOut(q)
 }
 
@@ -88,12 +88,4 @@ func (e *Engine) commitNew(step *frame.Step, c flowfile.Change, content io.Reade
 		_, err = tx.Commit([]flowfile.Change{c}, nil, nil)
 	}
 	return err
-}
-
-// rouse ends the rest of a node for which there may be FlowFiles. The caller holds mu.
-func (e *Engine) rouse(n *node) {
-	if n != nil {
-		n.idle, n.idleUntil = 0, time.Time{}
-		e.poke(n)
-	}
 }

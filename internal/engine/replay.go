@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"millrace/flowfile"
@@ -41,7 +40,7 @@ func (e *Engine) Replay(ctx context.Context, event *provenance.Event, user strin
 	}
 	input, now := event.Previous, e.cfg.Clock.Now()
 	// The content is copied, since retention goes by the last checkpoint and knows of no new claim on old content.
-	source, err := e.store.OpenContent(input.Content)
+	source, err := e.store.OpenContent(ctx, input.Content)
 	if errors.Is(err, content.ErrGone) {
 		return nil, refusal.Conflict("Event %d cannot be replayed. %s", event.ID, contentGone)
 	} else if err != nil {
@@ -58,23 +57,11 @@ func (e *Engine) Replay(ctx context.Context, event *provenance.Event, user strin
 		Details: fmt.Sprintf("Replay of event %d requested by %s", event.ID, user),
 	}
 	step := &frame.Step{ID: event.Step.ID, Name: event.Step.Name, Type: event.Step.Type, Node: e.cfg.Node, Groups: event.Step.Groups}
-	if err := e.insert(step, change, interruptible{ctx, source}); err != nil {
+	if err := e.insert(step, change, source); err != nil {
 		return nil, err
 	}
 	if err := e.store.Flush(); err != nil {
 		return nil, err
 	}
 	return provenance.EventOf(step, &change), nil
-}
-
-type interruptible struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (r interruptible) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.Reader.Read(p)
 }

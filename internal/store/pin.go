@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"io"
 	"sync"
 
@@ -38,9 +39,10 @@ type Content struct {
 	Close func()
 }
 
-// OpenContent opens a claim from a queue or from history. The error is content.ErrGone if retention has dropped it.
-func (s *Store) OpenContent(c flowfile.Claim) (*Content, error) {
-	opened := &Content{s.NewReader().Open(c), func() {}}
+// OpenContent opens a claim from a queue or from history, whose reads fail once ctx ends.
+// The error is content.ErrGone if retention has dropped it.
+func (s *Store) OpenContent(ctx context.Context, c flowfile.Claim) (*Content, error) {
+	opened := &Content{io.NewSectionReader(interruptible{ctx, s.NewReader().Open(c)}, 0, c.Len), func() {}}
 	if c.Segment == 0 {
 		return opened, nil
 	}
@@ -53,6 +55,18 @@ func (s *Store) OpenContent(c flowfile.Claim) (*Content, error) {
 		return nil, err
 	}
 	return opened, nil
+}
+
+type interruptible struct {
+	ctx context.Context
+	io.ReaderAt
+}
+
+func (r interruptible) ReadAt(p []byte, off int64) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.ReaderAt.ReadAt(p, off)
 }
 
 // HasContent reports whether a claim's bytes are on disk at this moment.

@@ -78,10 +78,11 @@ func uuidKey(u flowfile.UUID) uint64 {
 }
 
 // nameKey is FNV-1a, written out because the keys are stored and this runs at every commit.
+// It ignores the case of ASCII letters, as a search does.
 func nameKey(name string) uint64 {
 	h := uint64(14695981039346656037)
 	for i := range len(name) {
-		h = (h ^ uint64(name[i])) * 1099511628211
+		h = (h ^ uint64(name[i]|0x20)) * 1099511628211
 	}
 	return h
 }

@@ -1,7 +1,6 @@
 package provenance
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -23,8 +22,11 @@ type Query struct {
 	Filename     string
 	Component    string
 	Since, Until int64
+	Before       uint64            // events with a lower id
 	Match        func(*Event) bool // any further test, which no index helps with
 	Limit        int
+
+	hint string // a filename that Match wants before or after the step
 }
 
 // A History reads the segments in a journal's folder.
@@ -55,6 +57,9 @@ func (h History) Search(ctx context.Context, q Query) ([]Event, error) {
 		if q.Limit > 0 && len(s.found) >= q.Limit {
 			return s.found[:q.Limit], nil
 		}
+		if len(s.uuids) > 0 && len(s.born) == len(s.uuids) {
+			break // nothing happened to them before that
+		}
 	}
 	return s.found, nil
 }
@@ -62,13 +67,14 @@ func (h History) Search(ctx context.Context, q Query) ([]Event, error) {
 type search struct {
 	Query
 	uuids map[flowfile.UUID]bool
+	born  map[flowfile.UUID]bool // those of uuids whose birth the search has passed
 	keys  []uint64
 	spans map[uint64][]flowfile.Edit // committed in the segments seen so far, which are the later ones
 	found []Event
 }
 
 func newSearch(q Query) *search {
-	s := &search{Query: q, uuids: map[flowfile.UUID]bool{}, spans: map[uint64][]flowfile.Edit{}}
+	s := &search{Query: q, uuids: map[flowfile.UUID]bool{}, born: map[flowfile.UUID]bool{}, spans: map[uint64][]flowfile.Edit{}}
 	for _, u := range q.UUIDs {
 		s.uuids[u] = true
 		s.keys = append(s.keys, uuidKey(u))
@@ -143,7 +149,9 @@ func (s *search) mayMatch(x *Index) bool {
 	return (s.ID == 0 || x.FirstSeq <= seq && seq < x.NextSeq) &&
 		x.To >= s.Since && (s.Until == 0 || x.From <= s.Until) &&
 		(s.Component == "" || x.Components[s.Component]) &&
+		(s.Before == 0 || x.FirstSeq <= s.Before/idsPerChange) &&
 		(s.Filename == "" || x.mayHold(nameKey(s.Filename))) &&
+		(s.hint == "" || x.mayHold(nameKey(s.hint))) &&
 		(len(s.keys) == 0 || x.mayHold(s.keys...))
 }
 
@@ -157,6 +165,10 @@ func (s *search) collect(f *frame.Frame) {
 	for i := len(f.Changes) - 1; i >= 0; i-- {
 		c := &f.Changes[i]
 		c.Next.Attrs = c.Next.Attrs.With(late)
+		// Children that were spilled are logged before the commit that gives birth to their parent.
+		if c.Origin != flowfile.Existing && s.uuids[c.Next.UUID] && (f.Commits == 0 || !s.Children) {
+			s.born[c.Next.UUID] = true
+		}
 		if s.ID != 0 && s.ID/idsPerChange != c.Next.Seq || s.Filename != "" && c.Next.Filename() != s.Filename {
 			continue
 		}
@@ -171,40 +183,7 @@ func (s *search) collect(f *frame.Frame) {
 
 func (s *search) selects(e *Event) bool {
 	isParent := func(u flowfile.UUID) bool { return s.uuids[u] }
-	return (s.ID == 0 || s.ID == e.ID) &&
+	return (s.ID == 0 || s.ID == e.ID) && (s.Before == 0 || e.ID < s.Before) &&
 		(len(s.uuids) == 0 || s.uuids[e.Record.UUID] || s.Children && slices.ContainsFunc(e.Parents, isParent)) &&
 		(s.Match == nil || s.Match(e))
-}
-
-// Lineage returns the events of a FlowFile, of its ancestors and of its descendants, oldest first.
-// It stops at about limit events, and then complete is false.
-func (h History) Lineage(ctx context.Context, id flowfile.UUID, limit int) (events []Event, complete bool, err error) {
-	found, complete := map[uint64]Event{}, true
-	for _, down := range []bool{false, true} {
-		seen := map[flowfile.UUID]bool{id: true}
-		for next := []flowfile.UUID{id}; len(next) > 0; {
-			if len(found) >= limit {
-				complete = false
-				break
-			}
-			generation, err := h.Search(ctx, Query{UUIDs: next, Children: down, Limit: limit})
-			if err != nil {
-				return nil, false, err
-			}
-			complete, next = complete && len(generation) < limit, nil
-			for _, e := range generation {
-				found[e.ID] = e
-				relatives := e.Parents
-				if down {
-					relatives = []flowfile.UUID{e.Record.UUID}
-				}
-				for _, u := range relatives {
-					if !seen[u] {
-						seen[u], next = true, append(next, u)
-					}
-				}
-			}
-		}
-	}
-	return slices.SortedFunc(maps.Values(found), func(a, b Event) int { return cmp.Compare(a.ID, b.ID) }), complete, nil
 }

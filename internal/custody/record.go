@@ -1,0 +1,191 @@
+// Package custody exports a FlowFile's lineage, with hashes of its content, as a signed file that can be checked offline.
+package custody
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"time"
+
+	"millrace/flowfile"
+	"millrace/internal/refusal"
+	"millrace/internal/store"
+	"millrace/internal/store/content"
+	"millrace/internal/store/layout"
+	"millrace/internal/store/provenance"
+)
+
+// MaxEvents is about where a lineage is cut.
+const MaxEvents = 10_000
+
+// A Record is what a custody file says.
+type Record struct {
+	FlowFile   string    `json:"flowFile"`
+	ExportedAt time.Time `json:"exportedAt"`
+	ExportedBy string    `json:"exportedBy"`
+	// Cut says that the lineage has more events than were exported.
+	Cut bool `json:"cut"`
+	// UnknownOrigins are the FlowFiles in the lineage whose making is not among its events.
+	UnknownOrigins []string `json:"unknownOrigins"`
+	Events         []Event  `json:"events"`
+}
+
+// An Event is one thing that happened to one FlowFile.
+type Event struct {
+	ID           uint64    `json:"id"`
+	Time         time.Time `json:"time"`
+	Type         string    `json:"type"`
+	FlowFile     string    `json:"flowFile"`
+	Filename     string    `json:"filename"`
+	Parents      []string  `json:"parents,omitempty"`
+	Component    Component `json:"component"`
+	Relationship string    `json:"relationship,omitzero"`
+	TransitURI   string    `json:"transitUri,omitzero"`
+	Details      string    `json:"details,omitzero"`
+	Error        string    `json:"error,omitzero"`
+	// Attributes are those that the step set, or all of them where no earlier event gives the others. Nil is a removal.
+	Attributes map[string]*string `json:"attributes,omitempty"`
+	Input      *Content           `json:"input,omitzero"`
+	Output     Content            `json:"output"`
+}
+
+// A Component is the one behind an event, as it was then.
+type Component struct {
+	ID     string   `json:"id"`
+	Name   string   `json:"name"`
+	Type   string   `json:"type"`
+	Groups []string `json:"groups,omitempty"`
+	Node   string   `json:"node,omitzero"`
+}
+
+// Content has either a hash, or the reason why it has none.
+type Content struct {
+	Size    int64  `json:"size"`
+	SHA256  string `json:"sha256,omitzero"`
+	Missing string `json:"missing,omitzero"`
+}
+
+// Gather reads a FlowFile's lineage, and hashes all the content that is still kept.
+func Gather(ctx context.Context, s *store.Store, id flowfile.UUID, limit int, user string, now time.Time) (*Record, error) {
+	events, complete, err := s.Lineage(ctx, id, limit)
+	if err != nil {
+		return nil, err
+	}
+	if len(events) == 0 {
+		return nil, refusal.Missing("Provenance holds no event of the FlowFile %s", id)
+	}
+	g := gatherer{store: s, hashed: map[flowfile.Claim]Content{}, shown: map[uint64]bool{}}
+	r := &Record{FlowFile: id.String(), ExportedAt: now.UTC().Truncate(time.Millisecond), ExportedBy: user, Cut: !complete, UnknownOrigins: unknownOrigins(events)}
+	for i := range events {
+		event, err := g.event(ctx, &events[i])
+		if err != nil {
+			return nil, err
+		}
+		r.Events = append(r.Events, event)
+	}
+	return r, nil
+}
+
+// unknownOrigins passes over the other parents of a descendant that was joined, which are no part of the lineage.
+func unknownOrigins(events []provenance.Event) (unknown []string) {
+	known := map[flowfile.UUID]bool{}
+	for _, e := range events {
+		if len(e.Parents) > 0 || e.Type == provenance.Create || e.Type == provenance.Receive {
+			known[e.Record.UUID] = true
+		}
+	}
+	note := func(id flowfile.UUID) {
+		if !known[id] {
+			known[id], unknown = true, append(unknown, id.String())
+		}
+	}
+	for _, e := range events {
+		note(e.Record.UUID)
+		note(e.Subject())
+	}
+	return unknown
+}
+
+type gatherer struct {
+	store  *store.Store
+	hashed map[flowfile.Claim]Content
+	shown  map[uint64]bool // the records, by Seq, whose attributes earlier events give
+}
+
+func (g *gatherer) event(ctx context.Context, e *provenance.Event) (out Event, err error) {
+	out = Event{
+		ID: e.ID, Time: time.UnixMilli(e.Time).UTC(), Type: string(e.Type), FlowFile: e.Record.UUID.String(), Filename: e.Record.Filename(),
+		Component:    Component{ID: e.Step.ID, Name: e.Step.Name, Type: e.Step.Type, Node: e.Step.Node},
+		Relationship: e.Relationship, TransitURI: e.URI, Details: e.Details, Error: e.Error, Attributes: g.attributes(e),
+	}
+	for _, group := range e.Step.Groups {
+		out.Component.Groups = append(out.Component.Groups, group.Name)
+	}
+	for _, parent := range e.Parents {
+		out.Parents = append(out.Parents, parent.String())
+	}
+	if e.Previous != nil {
+		input, err := g.hash(ctx, e.Previous.Content)
+		if out.Input = &input; err != nil {
+			return out, err
+		}
+	}
+	out.Output, err = g.hash(ctx, e.Record.Content)
+	return out, err
+}
+
+func (g *gatherer) attributes(e *provenance.Event) map[string]*string {
+	if g.shown[e.Record.Seq] {
+		return nil
+	}
+	g.shown[e.Record.Seq] = true
+	var before flowfile.Attrs
+	if e.Previous != nil && g.shown[e.Previous.Seq] {
+		before = e.Previous.Attrs
+	}
+	changed := map[string]*string{}
+	for _, a := range before.Sorted() {
+		if _, kept := e.Record.Attrs.Get(a.Name); !kept {
+			changed[a.Name] = nil
+		}
+	}
+	for _, a := range e.Record.Attrs.Sorted() {
+		if old, had := before.Get(a.Name); !had || old != a.Value {
+			changed[a.Name] = &a.Value
+		}
+	}
+	return changed
+}
+
+func (g *gatherer) hash(ctx context.Context, claim flowfile.Claim) (Content, error) {
+	if known, ok := g.hashed[claim]; ok {
+		return known, nil
+	}
+	c := Content{Size: claim.Len}
+	opened, err := g.store.OpenContent(ctx, claim)
+	if err == nil {
+		defer opened.Close()
+		c.SHA256, err = Hash(opened)
+	}
+	switch {
+	case errors.Is(err, content.ErrGone):
+		c.Missing = "no longer kept"
+	case layout.IsDamage(err):
+		c.Missing = "damaged on disk"
+	case err != nil:
+		return c, err
+	}
+	g.hashed[claim] = c
+	return c, nil
+}
+
+// Hash returns the SHA-256 of all that r holds, as a custody file writes it.
+func Hash(r io.Reader) (string, error) {
+	h := sha256.New()
+	if _, err := io.Copy(h, r); err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(h.Sum(nil)), nil
+}

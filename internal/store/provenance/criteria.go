@@ -1,0 +1,157 @@
+package provenance
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"unicode"
+
+	"millrace/flowfile"
+	"millrace/internal/match"
+)
+
+// A Field is something about an event that can be searched for.
+type Field struct {
+	ID, Name, Label string // NiFi's, where it has the field
+	values          func(*Event) []string
+}
+
+func single(value func(*Event) string) func(*Event) []string {
+	return func(e *Event) []string {
+		if v := value(e); v != "" {
+			return []string{v}
+		}
+		return nil
+	}
+}
+
+const uuidField, filenameField, componentField = "FlowFileUUID", "Filename", "ProcessorID"
+
+// Fields are the searchable fields. Any other term of a search names an attribute.
+var Fields = []Field{
+	{"EventType", "eventType", "Event Type", single(func(e *Event) string { return string(e.Type) })},
+	{uuidField, "uuid", "FlowFile UUID", func(e *Event) []string {
+		ids := []string{e.Record.UUID.String()}
+		for _, parent := range e.Parents {
+			ids = append(ids, parent.String())
+		}
+		return ids
+	}},
+	{filenameField, "filename", "Filename", func(e *Event) []string {
+		if e.Previous == nil {
+			return []string{e.Record.Filename()}
+		}
+		return []string{e.Record.Filename(), e.Previous.Filename()}
+	}},
+	{componentField, "processorId", "Component ID", single(func(e *Event) string { return e.Step.ID })},
+	{"Relationship", "relationship", "Relationship", single(func(e *Event) string { return e.Relationship })},
+	{"ComponentName", "componentName", "Component Name", single(func(e *Event) string { return e.Step.Name })},
+	{"ComponentType", "componentType", "Component Type", single(func(e *Event) string { return e.Step.Type })},
+	{"ProcessGroupID", "groupId", "Process Group ID", func(e *Event) (ids []string) {
+		for _, g := range e.Step.Groups {
+			ids = append(ids, g.ID)
+		}
+		return ids
+	}},
+	{"TransitURI", "transitUri", "Transit URI", single(func(e *Event) string { return e.URI })},
+	{"Details", "details", "Details", single(func(e *Event) string { return e.Details })},
+	{"Error", "error", "Error", single(func(e *Event) string { return e.Error })},
+}
+
+// Criteria are a person's search. An event must meet all that are set.
+type Criteria struct {
+	Terms            map[string]match.Pattern // by a field's id or label, or else by the name of an attribute
+	Text             string                   // words, each of which is in some field or attribute
+	Since, Until     int64
+	MinSize, MaxSize *int64
+	Before           uint64 // an event's id, for paging
+	Limit            int
+	// Follow adds all that later became of the FlowFiles found, under whatever name, and of their descendants.
+	Follow bool
+}
+
+// Find returns the newest events that meet the criteria, newest first, and whether there are more.
+func (h History) Find(ctx context.Context, c Criteria) (events []Event, more bool, err error) {
+	q := c.query()
+	if !c.Follow {
+		q.Before = c.Before
+	}
+	if events, err = h.Search(ctx, q); err != nil {
+		return nil, false, err
+	}
+	if c.Follow {
+		if events, more, err = h.descend(ctx, events, c); err != nil {
+			return nil, false, err
+		}
+	}
+	return events[:min(len(events), c.Limit)], more || len(events) > c.Limit, nil
+}
+
+func (h History) descend(ctx context.Context, found []Event, c Criteria) (events []Event, cut bool, err error) {
+	f := &family{h: h, limit: 2 * (c.Limit + 1), found: map[uint64]Event{}}
+	var ids []flowfile.UUID
+	for _, e := range found {
+		ids = append(ids, e.Record.UUID)
+	}
+	err = f.follow(ctx, ids, true)
+	events = slices.DeleteFunc(f.oldestFirst(), func(e Event) bool { return c.Before != 0 && e.ID >= c.Before })
+	slices.Reverse(events)
+	return events, f.cut || len(found) > c.Limit, err
+}
+
+func (c Criteria) query() Query {
+	q := Query{Since: c.Since, Until: c.Until, Limit: c.Limit + 1}
+	attributes, words := match.Attributes{}, match.WordsOf(c.Text)
+	var tests []func(*Event) bool
+	for name, p := range c.Terms {
+		i := slices.IndexFunc(Fields, func(f Field) bool { return f.ID == name || f.Label == name })
+		if i < 0 {
+			attributes[name] = p
+			continue
+		}
+		tests = append(tests, func(e *Event) bool { return p.MatchesAny(Fields[i].values(e)...) })
+		if p.IsExact() {
+			q.narrow(Fields[i].ID, p.Text)
+		}
+	}
+	q.Match = func(e *Event) bool {
+		size := e.Record.Content.Len
+		return (c.MinSize == nil || size >= *c.MinSize) && (c.MaxSize == nil || size <= *c.MaxSize) &&
+			!slices.ContainsFunc(tests, func(test func(*Event) bool) bool { return !test(e) }) && attributes.Match(e.Record) &&
+			words.In(e.Record, string(e.Type), e.Step.Name, e.Step.Type, e.Step.ID, e.Relationship, e.URI, e.Details)
+	}
+	return q
+}
+
+// narrow lets the indexes pass over the segments that cannot hold a value.
+func (q *Query) narrow(field, value string) {
+	switch field {
+	case uuidField:
+		if id, err := flowfile.ParseUUID(value); err == nil {
+			q.UUIDs, q.Children = []flowfile.UUID{id}, true
+		}
+	case componentField:
+		q.Component = value
+	case filenameField:
+		if !strings.ContainsFunc(value, func(r rune) bool { return r > unicode.MaxASCII && unicode.SimpleFold(r) != r }) {
+			q.hint = value
+		}
+	}
+}
+
+// Oldest returns when history begins, or 0 if there is none.
+func (h History) Oldest() (int64, error) {
+	t, err := h.Tracer()
+	for i := 0; err == nil && i < len(t.segments); i++ {
+		if x := loadIndex(h.FS, h.Dir, t.segments[i].Number); x != nil && x.From != 0 {
+			return x.From, nil
+		}
+		frames, err := t.frames(i)
+		if err != nil {
+			return 0, err
+		} else if len(frames) > 0 {
+			return frames[0].Time, nil
+		}
+	}
+	return 0, err
+}

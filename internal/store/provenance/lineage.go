@@ -1,0 +1,119 @@
+package provenance
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"millrace/flowfile"
+)
+
+// A family gathers the events of related FlowFiles, up to about a limit.
+type family struct {
+	h     History
+	limit int
+	found map[uint64]Event
+	cut   bool
+}
+
+// follow adds the events of some FlowFiles, and then generation by generation those of their ancestors or descendants.
+func (f *family) follow(ctx context.Context, from []flowfile.UUID, down bool) error {
+	seen := map[flowfile.UUID]bool{}
+	var next []flowfile.UUID
+	meet := func(relatives ...flowfile.UUID) {
+		for _, u := range relatives {
+			if !seen[u] {
+				seen[u], next = true, append(next, u)
+			}
+		}
+	}
+	for meet(from...); len(next) > 0; {
+		if len(f.found) >= f.limit {
+			f.cut = true
+			break
+		}
+		generation, err := f.h.Search(ctx, Query{UUIDs: next, Children: down, Limit: f.limit + 1})
+		if err != nil {
+			return err
+		}
+		f.cut, next = f.cut || len(generation) > f.limit, nil
+		for _, e := range generation {
+			if f.found[e.ID] = e; down {
+				meet(e.Record.UUID)
+			} else {
+				meet(e.Parents...)
+			}
+		}
+	}
+	return nil
+}
+
+func (f *family) oldestFirst() []Event {
+	return slices.SortedFunc(maps.Values(f.found), func(a, b Event) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// Lineage returns the events of a FlowFile, of its ancestors and of its descendants, oldest first.
+// It stops at about limit events, and then complete is false.
+func (h History) Lineage(ctx context.Context, id flowfile.UUID, limit int) (events []Event, complete bool, err error) {
+	f := &family{h: h, limit: limit, found: map[uint64]Event{}}
+	for _, down := range []bool{false, true} {
+		if err := f.follow(ctx, []flowfile.UUID{id}, down); err != nil {
+			return nil, false, err
+		}
+	}
+	return f.oldestFirst(), !f.cut, nil
+}
+
+// Own returns the events of some FlowFiles, with the births of their children, oldest first.
+// Of more than limit it returns the newest, and then complete is false.
+func (h History) Own(ctx context.Context, ids []flowfile.UUID, limit int) (events []Event, complete bool, err error) {
+	if len(ids) == 0 {
+		return nil, true, nil
+	}
+	events, err = h.Search(ctx, Query{UUIDs: ids, Children: true, Limit: limit + 1})
+	complete, events = len(events) <= limit, events[:min(len(events), limit)]
+	slices.Reverse(events)
+	return events, complete, err
+}
+
+// Siblings returns up to limit of the FlowFiles that were born along with an event's, that one included.
+func (h History) Siblings(ctx context.Context, birth *Event, limit int) (ids []flowfile.UUID, err error) {
+	if birth.Type != Fork && birth.Type != Clone {
+		return []flowfile.UUID{birth.Record.UUID}, nil
+	}
+	births, err := h.Search(ctx, Query{
+		UUIDs: birth.Parents, Children: true, Component: birth.Step.ID, Limit: limit,
+		Match: func(e *Event) bool { return e.Litter() == birth.Litter() },
+	})
+	for _, e := range births {
+		ids = append(ids, e.Record.UUID)
+	}
+	return ids, err
+}
+
+// A Litter is the same for the births of all that one step made of one FlowFile, and differs for all other events.
+type Litter struct {
+	kind   Type
+	parent flowfile.UUID
+	seq    uint64
+}
+
+// Litter returns the event's.
+func (e *Event) Litter() Litter {
+	switch {
+	case e.Type != Fork && e.Type != Clone || len(e.Parents) == 0:
+		return Litter{seq: e.ID}
+	case e.Previous == nil:
+		return Litter{e.Type, e.Parents[0], 0}
+	}
+	return Litter{e.Type, e.Parents[0], e.Previous.Seq}
+}
+
+// Subject returns the FlowFile that NiFi files the event under: for a fork, clone or replay that is the parent.
+func (e *Event) Subject() flowfile.UUID {
+	if e.Type != Join && len(e.Parents) > 0 {
+		return e.Parents[0]
+	}
+	return e.Record.UUID
+}
