@@ -24,8 +24,11 @@ type Config struct {
 // A Compiler compiles text with expressions, filling in the flow's parameters.
 type Compiler func(text string) (*el.Template, error)
 
-// Describe returns what the type's spec declares.
-func (t *Type) Describe() Description { return t.instantiate().spec.d }
+// Describe returns what the type's spec declares. All callers share it, so it is read-only.
+func (t *Type) Describe() Description {
+	t.described.Do(func() { t.description = t.instantiate().spec.d })
+	return t.description
+}
 
 // Canonical returns properties under today's names and values, as [Type.Configure] reads them.
 func (t *Type) Canonical(properties map[string]string) map[string]string {

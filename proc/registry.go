@@ -16,6 +16,9 @@ type Type struct {
 	processor func(*Spec) Run
 	service   func(*Spec) Enable[any]
 	provides  reflect.Type // the Go type of a service's value
+
+	described   sync.Once
+	description Description
 }
 
 // Enable makes a service's value. The value fits every [Use] whose interface it implements, and is shared by

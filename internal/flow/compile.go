@@ -18,6 +18,9 @@ type Options struct {
 	// StartAll runs whatever is not disabled and enables every service, as a downloaded flow has them all stopped.
 	StartAll bool
 	Now      func() time.Time
+	// Previous is a plan of an earlier version of the same [Parts]. What is configured as it was there shares its
+	// instance, so the two plans are for one engine.
+	Previous *Plan
 }
 
 type compiler struct {
@@ -39,17 +42,21 @@ type scope struct {
 	path     []GroupRef
 	members  map[string]*Component // by each id that the document has for them
 	services map[string]*Component
-	params   parameters
+	params   map[string]Visible
+	problems []error  // that keep its members from running, and those of the groups below
 	later    []func() // compile the members, once all are known
 }
 
 // Compile compiles a document, whatever is wrong with it.
 func Compile(doc *Document, opt Options) *Plan {
 	c := &compiler{
-		doc: doc, opt: opt, plan: &Plan{},
+		doc: doc, opt: opt, plan: &Plan{configured: map[*Configurable]*configured{}},
 		ids: map[string]bool{}, overrideUsed: map[string]bool{}, fingerprints: map[*Component]string{},
 	}
 	c.declare(doc.Root, nil)
+	if len(doc.Services) > 0 {
+		c.declare(&Group{Services: doc.Services}, nil)
+	}
 	for _, s := range c.scopes {
 		for _, compile := range s.later {
 			compile()
@@ -87,7 +94,7 @@ func (c *compiler) runtimeID(path []GroupRef, part Common) string {
 func (c *compiler) declare(g *Group, parent *scope) *scope {
 	s := &scope{group: g, parent: parent, members: map[string]*Component{}, services: map[string]*Component{}}
 	if parent != nil {
-		s.path = slices.Clone(parent.path)
+		s.path, s.problems = slices.Clone(parent.path), slices.Clip(parent.problems)
 	}
 	s.path = append(s.path, GroupRef{c.runtimeID(s.path, g.Common), g.Name})
 	c.scopes = append(c.scopes, s)
@@ -104,10 +111,10 @@ func (c *compiler) declare(g *Group, parent *scope) *scope {
 		})
 	}
 	for _, port := range g.InputPorts {
-		c.member(s, port.Common, InputPortKind, "Input Port", port.State)
+		c.port(s, port, InputPortKind, "Input Port")
 	}
 	for _, port := range g.OutputPorts {
-		c.member(s, port.Common, OutputPortKind, "Output Port", port.State)
+		c.port(s, port, OutputPortKind, "Output Port")
 	}
 	for _, funnel := range g.Funnels {
 		c.member(s, funnel.Common, FunnelKind, "Funnel", Running)
@@ -118,9 +125,16 @@ func (c *compiler) declare(g *Group, parent *scope) *scope {
 	return s
 }
 
+func (c *compiler) port(s *scope, port *Port, kind Kind, class string) {
+	if m := c.member(s, port.Common, kind, class, port.State); port.Remote {
+		m.Problems = append(m.Problems, errors.New("It allows remote access, and Millrace has no site-to-site"))
+	}
+}
+
 func (c *compiler) member(s *scope, part Common, kind Kind, class string, state State) *Component {
 	m := &Component{ID: c.runtimeID(s.path, part), Kind: kind, Type: shortName(class), class: class, Groups: s.path, State: cmp.Or(state, Enabled)}
 	m.Name, m.Tasks, m.Batches, m.Yield = cmp.Or(part.Name, m.Type), 1, true, time.Second
+	m.Problems = slices.Clone(s.problems)
 	index, list := s.members, &c.plan.Components
 	switch {
 	case kind == ServiceKind:
@@ -142,9 +156,13 @@ func (c *compiler) member(s *scope, part Common, kind Kind, class string, state 
 func (c *compiler) checkGroup(s *scope) {
 	g := s.group
 	where := "Process group " + pathOf(s.path[:len(s.path)-1], g.Name)
+	invalid := func(err error) {
+		c.problem(where, err)
+		s.problems = append(s.problems, echo{fmt.Errorf("The process group %q is invalid. %w", g.Name, err)})
+	}
 	refuse := func(setting, value string, supported ...string) {
 		if value != "" && !slices.Contains(supported, value) {
-			c.problem(where, fmt.Errorf("Its %s is %s, which Millrace does not have. Set it to %s", setting, value, supported[0]))
+			invalid(fmt.Errorf("Its %s is %s, which Millrace does not have. Set it to %s", setting, value, supported[0]))
 		}
 	}
 	refuse("FlowFile concurrency", g.FlowFileConcurrency, "UNBOUNDED")
@@ -154,12 +172,15 @@ func (c *compiler) checkGroup(s *scope) {
 		c.problem(where, fmt.Errorf("It holds the remote process group %q, and Millrace has no site-to-site", remote.Name))
 	}
 	if len(g.Variables) > 0 {
-		c.problem(where, fmt.Errorf("It has variables (%q), which Millrace does not read. Make them parameters", slices.Sorted(maps.Keys(g.Variables))))
+		invalid(fmt.Errorf("It has variables (%q), which Millrace does not read. Make them parameters", slices.Sorted(maps.Keys(g.Variables))))
 	}
-	s.params = parameters{}
+	if g.LogFileSuffix != "" {
+		invalid(fmt.Errorf("It has the log file suffix %q, and Millrace writes one log. Unset it", g.LogFileSuffix))
+	}
 	if g.ParameterContext != "" {
-		if err := s.params.gather(c.doc, g.ParameterContext, nil, map[string]bool{}); err != nil {
-			c.problem(where, err)
+		var err error
+		if s.params, err = Effective(c.doc.ParameterContexts, g.ParameterContext); err != nil {
+			invalid(err)
 		}
 	}
 }
@@ -178,6 +199,8 @@ func (c *compiler) finish() {
 			switch {
 			case progress[service] == visiting:
 				m.Problems = append(m.Problems, errors.New("It uses itself, by way of its controller services"))
+			case len(service.Problems) > 0 && !slices.ContainsFunc(service.Problems, isOwn):
+				m.Problems = append(m.Problems, echo{fmt.Errorf("It uses the controller service %q, whose process group is invalid", service.Name)})
 			case len(service.Problems) > 0:
 				m.Problems = append(m.Problems, fmt.Errorf("It uses the controller service %q, which is invalid", service.Name))
 			case service.State != Enabled:

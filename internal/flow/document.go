@@ -1,5 +1,7 @@
 // Package flow holds the flow document, which is NiFi's flow definition JSON, and compiles it into a [Plan]:
 // what an engine should run, with every reason why a part of it cannot.
+//
+// A server keeps the same document taken apart into [Parts], edits it through a [Draft], and logs each [Change].
 package flow
 
 import (
@@ -13,6 +15,8 @@ type Document struct {
 	Root              *Group                       `json:"flowContents"`
 	ParameterContexts map[string]*ParameterContext `json:"parameterContexts"`
 	ExternalServices  map[string]ExternalService   `json:"externalControllerServices"`
+	// Services belong to no group, and no processor can use them.
+	Services []*Service `json:"controllerServices,omitempty"`
 	// Millrace marks a document that Millrace wrote, whose every property was set on purpose.
 	Millrace *Mark          `json:"millrace,omitzero"`
 	Unknown  jsontext.Value `json:",embed"`
@@ -32,11 +36,15 @@ type ExternalService struct {
 
 // Common is what every part of a flow has.
 type Common struct {
-	ID         string    `json:"identifier"`
-	InstanceID string    `json:"instanceIdentifier,omitzero"`
-	Name       string    `json:"name"`
-	Comments   string    `json:"comments"`
-	Position   *Position `json:"position,omitzero"`
+	ID         string `json:"identifier,omitzero"`
+	InstanceID string `json:"instanceIdentifier,omitzero"`
+	// VersionedID is the identifier that a server's part had in the definition that it came from, and has in those that it goes to.
+	VersionedID string    `json:"versionedComponentId,omitzero"`
+	Kind        Kind      `json:"componentType,omitzero"`
+	GroupID     string    `json:"groupIdentifier,omitzero"`
+	Name        string    `json:"name"`
+	Comments    string    `json:"comments"`
+	Position    *Position `json:"position,omitzero"`
 }
 
 // A Position is a point on the canvas.
@@ -62,6 +70,11 @@ type Group struct {
 	FlowFileConcurrency string `json:"flowFileConcurrency,omitzero"`
 	OutboundPolicy      string `json:"flowFileOutboundPolicy,omitzero"`
 	ExecutionEngine     string `json:"executionEngine,omitzero"`
+	LogFileSuffix       string `json:"logFileSuffix,omitzero"`
+	// The defaults of new connections.
+	DefaultMaxCount   *int64 `json:"defaultBackPressureObjectThreshold,omitzero"`
+	DefaultMaxSize    string `json:"defaultBackPressureDataSizeThreshold,omitzero"`
+	DefaultExpiration string `json:"defaultFlowFileExpiration,omitzero"`
 
 	Variables    map[string]string `json:"variables,omitempty"`
 	Groups       []*Group          `json:"processGroups"`
@@ -70,6 +83,7 @@ type Group struct {
 	InputPorts   []*Port           `json:"inputPorts"`
 	OutputPorts  []*Port           `json:"outputPorts"`
 	Funnels      []*Other          `json:"funnels"`
+	Labels       []*Label          `json:"labels"`
 	Connections  []*Connection     `json:"connections"`
 	Services     []*Service        `json:"controllerServices"`
 	Unknown      jsontext.Value    `json:",embed"`
@@ -94,6 +108,17 @@ type Other struct {
 	Unknown jsontext.Value `json:",embed"`
 }
 
+// A Label is a note on the canvas.
+type Label struct {
+	Common
+	Text    string            `json:"label"`
+	Width   float64           `json:"width"`
+	Height  float64           `json:"height"`
+	ZIndex  int64             `json:"zIndex"`
+	Style   map[string]string `json:"style"`
+	Unknown jsontext.Value    `json:",embed"`
+}
+
 // Configurable is what processors and services have in common.
 type Configurable struct {
 	Common
@@ -115,7 +140,9 @@ type Bundle struct {
 
 // A Descriptor is what a flow says about one of a component's properties.
 type Descriptor struct {
+	Name      string         `json:"name,omitzero"`
 	Sensitive bool           `json:"sensitive"`
+	Service   bool           `json:"identifiesControllerService"`
 	Unknown   jsontext.Value `json:",embed"`
 }
 
@@ -128,60 +155,82 @@ type Service struct {
 // A Processor is one step of a flow. A setting that is missing has NiFi's default.
 type Processor struct {
 	Configurable
-	Strategy       string         `json:"schedulingStrategy,omitzero"`
-	Period         string         `json:"schedulingPeriod,omitzero"`
-	Tasks          int            `json:"concurrentlySchedulableTaskCount,omitzero"`
-	RunMillis      int64          `json:"runDurationMillis"`
-	Penalty        string         `json:"penaltyDuration,omitzero"`
-	Yield          string         `json:"yieldDuration,omitzero"`
-	AutoTerminated []string       `json:"autoTerminatedRelationships"`
-	Retried        []string       `json:"retriedRelationships"`
-	RetryCount     *int           `json:"retryCount,omitzero"`
-	Backoff        string         `json:"backoffMechanism,omitzero"`
-	MaxBackoff     string         `json:"maxBackoffPeriod,omitzero"`
-	Unknown        jsontext.Value `json:",embed"`
+	Strategy       string            `json:"schedulingStrategy,omitzero"`
+	Period         string            `json:"schedulingPeriod,omitzero"`
+	Tasks          int               `json:"concurrentlySchedulableTaskCount,omitzero"`
+	RunMillis      int64             `json:"runDurationMillis"`
+	Penalty        string            `json:"penaltyDuration,omitzero"`
+	Yield          string            `json:"yieldDuration,omitzero"`
+	AutoTerminated []string          `json:"autoTerminatedRelationships"`
+	Retried        []string          `json:"retriedRelationships"`
+	RetryCount     *int              `json:"retryCount,omitzero"`
+	Backoff        string            `json:"backoffMechanism,omitzero"`
+	ExecutionNode  string            `json:"executionNode,omitzero"`
+	Style          map[string]string `json:"style"`
+	MaxBackoff     string            `json:"maxBackoffPeriod,omitzero"`
+	Unknown        jsontext.Value    `json:",embed"`
 }
 
 // A Port leads FlowFiles into a group or out of it.
 type Port struct {
 	Common
-	State   State          `json:"scheduledState,omitzero"`
-	Unknown jsontext.Value `json:",embed"`
+	State    State          `json:"scheduledState,omitzero"`
+	Type     Kind           `json:"type,omitzero"`
+	Tasks    int            `json:"concurrentlySchedulableTaskCount,omitzero"`
+	Remote   bool           `json:"allowRemoteAccess"`
+	Function string         `json:"portFunction,omitzero"` // counts only in a stateless group
+	Unknown  jsontext.Value `json:",embed"`
 }
 
 // A Connection is a queue between two components.
 type Connection struct {
 	Common
-	Source        Endpoint       `json:"source"`
-	Destination   Endpoint       `json:"destination"`
-	Relationships []string       `json:"selectedRelationships"`
-	MaxCount      *int64         `json:"backPressureObjectThreshold,omitzero"`
-	MaxSize       string         `json:"backPressureDataSizeThreshold,omitzero"`
-	Expiration    string         `json:"flowFileExpiration,omitzero"`
-	Prioritizers  []string       `json:"prioritizers"`
-	Unknown       jsontext.Value `json:",embed"`
+	Source        Endpoint `json:"source"`
+	Destination   Endpoint `json:"destination"`
+	Relationships []string `json:"selectedRelationships"`
+	MaxCount      *int64   `json:"backPressureObjectThreshold,omitzero"`
+	MaxSize       string   `json:"backPressureDataSizeThreshold,omitzero"`
+	Expiration    string   `json:"flowFileExpiration,omitzero"`
+	Prioritizers  []string `json:"prioritizers"`
+	// Load balancing has nothing to do on one node.
+	LoadBalance string         `json:"loadBalanceStrategy,omitzero"`
+	PartitionBy string         `json:"partitioningAttribute,omitzero"`
+	Compression string         `json:"loadBalanceCompression,omitzero"`
+	Bends       []Position     `json:"bends"`
+	LabelIndex  int            `json:"labelIndex"`
+	ZIndex      int64          `json:"zIndex"`
+	Unknown     jsontext.Value `json:",embed"`
 }
 
 // An Endpoint names one end of a connection.
 type Endpoint struct {
-	ID      string         `json:"id"`
-	GroupID string         `json:"groupId,omitzero"`
-	Name    string         `json:"name,omitzero"`
-	Unknown jsontext.Value `json:",embed"`
+	ID         string         `json:"id"`
+	InstanceID string         `json:"instanceIdentifier,omitzero"`
+	Kind       Kind           `json:"type,omitzero"`
+	GroupID    string         `json:"groupId,omitzero"`
+	Name       string         `json:"name,omitzero"`
+	Unknown    jsontext.Value `json:",embed"`
+}
+
+// Remote reports whether the end is a port of a remote process group, whose id GroupID is.
+func (e Endpoint) Remote() bool {
+	return e.Kind == "REMOTE_INPUT_PORT" || e.Kind == "REMOTE_OUTPUT_PORT"
 }
 
 // A ParameterContext is a named set of parameters, which groups choose.
 type ParameterContext struct {
-	Name       string         `json:"name"`
-	Parameters []*Parameter   `json:"parameters"`
-	Inherits   []string       `json:"inheritedParameterContexts"`
-	Unknown    jsontext.Value `json:",embed"`
+	Common
+	Description string         `json:"description,omitzero"`
+	Parameters  []*Parameter   `json:"parameters"`
+	Inherits    []string       `json:"inheritedParameterContexts"`
+	Unknown     jsontext.Value `json:",embed"`
 }
 
 // A Parameter is a value that properties refer to as #{name}.
 type Parameter struct {
-	Name      string         `json:"name"`
-	Value     *string        `json:"value,omitzero"`
-	Sensitive bool           `json:"sensitive"`
-	Unknown   jsontext.Value `json:",embed"`
+	Name        string         `json:"name"`
+	Description string         `json:"description,omitzero"`
+	Value       *string        `json:"value,omitzero"`
+	Sensitive   bool           `json:"sensitive"`
+	Unknown     jsontext.Value `json:",embed"`
 }

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -17,9 +18,11 @@ type Plan struct {
 	Links      []*Link
 	// Problems are those of groups and connections. Each component holds its own.
 	Problems []Problem
+
+	configured map[*Configurable]*configured
 }
 
-// Kind is a kind of Component, by NiFi's name.
+// Kind is a kind of [Part], by NiFi's name. The first five are also kinds of Component.
 type Kind string
 
 // The kinds.
@@ -29,7 +32,16 @@ const (
 	InputPortKind  Kind = "INPUT_PORT"
 	OutputPortKind Kind = "OUTPUT_PORT"
 	FunnelKind     Kind = "FUNNEL"
+
+	GroupKind       Kind = "PROCESS_GROUP"
+	RemoteGroupKind Kind = "REMOTE_PROCESS_GROUP"
+	ConnectionKind  Kind = "CONNECTION"
+	LabelKind       Kind = "LABEL"
+	ContextKind     Kind = "PARAMETER_CONTEXT"
 )
+
+// Noun returns the kind as it stands in a sentence.
+func (k Kind) Noun() string { return strings.ToLower(strings.ReplaceAll(string(k), "_", " ")) }
 
 // A Component is something that runs.
 type Component struct {
@@ -50,6 +62,9 @@ type Component struct {
 
 	// Signature differs between two plans if the component must be started anew to go from one to the other.
 	Signature [32]byte
+
+	// Parameters are the names of those that its properties and schedule refer to.
+	Parameters []string
 
 	class string
 }
@@ -129,10 +144,23 @@ const (
 	PriorityAttribute Prioritizer = "PriorityAttributePrioritizer"
 )
 
+// Prioritizers returns all that there are.
+func Prioritizers() []Prioritizer {
+	return []Prioritizer{FirstInFirstOut, NewestFirst, OldestFirst, PriorityAttribute}
+}
+
 // A Problem is one reason why a part of a flow cannot run.
 type Problem struct {
 	Where string
 	Err   error
+}
+
+// An echo is a component's share of a problem that the plan lists for its group or connection.
+type echo struct{ error }
+
+func isOwn(problem error) bool {
+	_, isEcho := errors.AsType[echo](problem)
+	return !isEcho
 }
 
 // Blockers returns every problem that keeps a part of the plan from running although it should.
@@ -140,7 +168,9 @@ func (p *Plan) Blockers() []Problem {
 	all := append([]Problem(nil), p.Problems...)
 	add := func(c *Component) {
 		for _, err := range c.Problems {
-			all = append(all, Problem{c.String(), err})
+			if isOwn(err) {
+				all = append(all, Problem{c.String(), err})
+			}
 		}
 	}
 	needed := map[*Component]bool{}

@@ -19,12 +19,14 @@ func (c *compiler) link(s *scope, connection *Connection) {
 		missing := connection.Source
 		if l.From != nil {
 			missing = connection.Destination
+			l.From.Problems = append(l.From.Problems, echo{fmt.Errorf("It has a connection to %q, which is not in the flow", cmp.Or(missing.Name, missing.ID))})
 		}
 		c.problem("Connection "+pathOf(s.path, cmp.Or(l.Name, l.ID)), fmt.Errorf("One of its ends, %q, is not in the flow", cmp.Or(missing.Name, missing.ID)))
 		return
 	}
 	for _, err := range l.configure(connection) {
 		c.problem("Connection "+l.String(), err)
+		l.From.Problems = append(l.From.Problems, echo{fmt.Errorf("Its connection to %s is invalid. %w", l.To.Name, err)})
 	}
 	l.From.Outputs, l.To.Inputs = append(l.From.Outputs, l), append(l.To.Inputs, l)
 	c.plan.Links = append(c.plan.Links, l)
@@ -55,7 +57,10 @@ func (l *Link) configure(connection *Connection) (problems []error) {
 	if l.Expiration, err = units.ParseDuration(cmp.Or(connection.Expiration, "0 sec")); err != nil {
 		problems = append(problems, fmt.Errorf("Its expiration is %q, %w", connection.Expiration, err))
 	}
-	known := []Prioritizer{FirstInFirstOut, NewestFirst, OldestFirst, PriorityAttribute}
+	if s := connection.LoadBalance; s != "" && !slices.Contains([]string{"DO_NOT_LOAD_BALANCE", "PARTITION_BY_ATTRIBUTE", "ROUND_ROBIN", "SINGLE_NODE"}, s) {
+		problems = append(problems, fmt.Errorf("Its load balance strategy is %q, which is none of NiFi's", s))
+	}
+	known := Prioritizers()
 	for _, class := range connection.Prioritizers {
 		if p := Prioritizer(shortName(class)); slices.Contains(known, p) {
 			l.Prioritizers = append(l.Prioritizers, p)

@@ -23,9 +23,7 @@ const (
 	// MaxSize is the largest flow definition that is read.
 	MaxSize = 256 << 20
 	// MaxDepth is how deeply process groups may nest.
-	MaxDepth = 100
-	// Format is the version of Millrace's additions to the document that this build writes, and the newest that it reads.
-	Format = 1
+	MaxDepth = flow.MaxDepth
 )
 
 const howToGetOne = `In NiFi, right-click a process group and choose "Download flow definition"`
@@ -51,7 +49,7 @@ func Read(r io.Reader) (doc *flow.Document, notes []string, err error) {
 	if doc.Millrace == nil {
 		notes = unsetFaultyDefaults(doc)
 	}
-	doc.Millrace = &flow.Mark{Format: Format}
+	doc.Millrace = &flow.Mark{Format: flow.Format}
 	return doc, notes, nil
 }
 
@@ -124,8 +122,11 @@ func checkShape(doc *flow.Document) error {
 	if doc.Root == nil {
 		return errors.New(`it is not a flow definition, since it has no "flowContents". ` + howToGetOne)
 	}
-	if doc.Millrace != nil && doc.Millrace.Format > Format {
+	if doc.Millrace != nil && doc.Millrace.Format > flow.Format {
 		return errors.New("it was written by a newer Millrace. Upgrade to open it")
+	}
+	if slices.Contains(doc.Services, nil) {
+		return errors.New("it has a null among its controller services")
 	}
 	for name, context := range doc.ParameterContexts {
 		if context == nil || slices.Contains(context.Parameters, nil) {
@@ -139,7 +140,7 @@ func checkGroup(g *flow.Group, depth int) error {
 	if depth > MaxDepth {
 		return fmt.Errorf("its process groups nest more than %d deep", MaxDepth)
 	}
-	if slices.Contains(g.Groups, nil) || slices.Contains(g.Processors, nil) || slices.Contains(g.Services, nil) || slices.Contains(g.Connections, nil) ||
+	if slices.Contains(g.Groups, nil) || slices.Contains(g.Processors, nil) || slices.Contains(g.Services, nil) || slices.Contains(g.Connections, nil) || slices.Contains(g.Labels, nil) ||
 		slices.Contains(slices.Concat(g.InputPorts, g.OutputPorts), nil) || slices.Contains(slices.Concat(g.Funnels, g.RemoteGroups), nil) {
 		return fmt.Errorf("the process group %q has a null among its components", g.Name)
 	}

@@ -1,0 +1,62 @@
+package flow
+
+import (
+	"slices"
+
+	"millrace/internal/refusal"
+)
+
+// Select gives a connection of the draft's own its relationships, or with nil leaves those that it has.
+// A relationship that is connected is no longer auto-terminated.
+func (d *Draft) Select(c *Connection, relationships *[]string) error {
+	source, ok := d.Get(c.Source.ID).(*Processor)
+	if !ok {
+		c.Relationships = []string{""} // as NiFi writes it for a port or funnel
+		return nil
+	}
+	if relationships == nil && len(c.Relationships) > 0 {
+		return nil
+	}
+	if relationships == nil || len(*relationships) == 0 {
+		return refusal.Invalid("A connection from a processor needs at least one relationship")
+	}
+	had, known := c.Relationships, d.relationshipsOf(source)
+	c.Relationships = slices.Compact(slices.Sorted(slices.Values(*relationships)))
+	for _, name := range c.Relationships {
+		if slices.Contains(had, name) {
+			continue
+		}
+		if known != nil && !slices.Contains(known, name) {
+			return refusal.Invalid("%s has no relationship %q. It has %q", SubjectOf(d, source), name, known)
+		}
+		if i := slices.Index(source.AutoTerminated, name); i >= 0 {
+			source = Edit(d, source)
+			source.AutoTerminated = slices.Delete(source.AutoTerminated, i, i+1)
+		}
+	}
+	return nil
+}
+
+// relationshipsOf returns those that a processor has as it is configured, or nil for a placeholder.
+func (d *Draft) relationshipsOf(p *Processor) []string {
+	t := p.Lookup(ProcessorKind)
+	if t == nil {
+		return nil
+	}
+	s := &scope{}
+	if g, ok := d.Get(p.GroupID).(*Group); ok && g.ParameterContext != "" {
+		s.params, _ = Effective(d.Parts().Contexts(), g.ParameterContext) // Finish reports what is wrong with them
+	}
+	names := []string{}
+	for _, rel := range (&compiler{doc: &Document{}}).instantiate(s, &p.Configurable, t).instance.Relationships() {
+		names = append(names, rel.Name())
+	}
+	return names
+}
+
+// PortNameTaken reports whether another port of the same kind in a port's group has a name.
+func (d *Draft) PortNameTaken(p *Port, name string) bool {
+	return slices.ContainsFunc(OfKind[*Port](d.Parts().Members(p.GroupID), p.Kind), func(other *Port) bool {
+		return other.ID != p.ID && other.Name == name
+	})
+}

@@ -1,0 +1,59 @@
+package flow
+
+import "cmp"
+
+// OwnBundle is the bundle of every type that Millrace has. Its version is that of the NiFi whose names they go by.
+var OwnBundle = Bundle{Group: "millrace", Artifact: "millrace", Version: "2.11.0"}
+
+func orElse[T comparable](field *T, otherwise T) { *field = cmp.Or(*field, otherwise) }
+
+// fillDefaults spells out the settings that a new part of a server's flow lacks. parent may be nil.
+func fillDefaults(part Part, parent *Group) {
+	if parent == nil {
+		parent = &Group{DefaultMaxCount: new(int64(10_000)), DefaultMaxSize: "1 GB", DefaultExpiration: "0 sec"}
+	}
+	if c := ConfigOf(part); c != nil {
+		c.tidy()
+		orElse(&c.Name, shortName(c.Type))
+		orElse(&c.BulletinLevel, "WARN")
+	}
+	if kind := part.Base().Kind; kind != ConnectionKind && kind != ServiceKind && kind != ContextKind {
+		orElse(&part.Base().Position, &Position{})
+	}
+	switch p := part.(type) {
+	case *Processor:
+		orElse(&p.State, Enabled)
+		orElse(&p.Strategy, "TIMER_DRIVEN")
+		orElse(&p.Period, p.defaultPeriod())
+		orElse(&p.ExecutionNode, "ALL")
+		orElse(&p.Tasks, 1)
+		orElse(&p.Penalty, "30 sec")
+		orElse(&p.Yield, "1 sec")
+		orElse(&p.RetryCount, new(10))
+		orElse(&p.Backoff, "PENALIZE_FLOWFILE")
+		orElse(&p.MaxBackoff, "10 mins")
+	case *Service:
+		orElse(&p.State, Disabled)
+	case *Port:
+		p.Type = p.Kind
+		orElse(&p.State, Enabled)
+		orElse(&p.Tasks, 1)
+		orElse(&p.Function, "STANDARD")
+	case *Label:
+		orElse(&p.Width, 150)
+		orElse(&p.Height, 150)
+	case *Connection:
+		orElse(&p.MaxCount, new(*parent.DefaultMaxCount))
+		orElse(&p.MaxSize, parent.DefaultMaxSize)
+		orElse(&p.Expiration, parent.DefaultExpiration)
+		orElse(&p.LoadBalance, "DO_NOT_LOAD_BALANCE")
+		orElse(&p.Compression, "DO_NOT_COMPRESS")
+	case *Group:
+		orElse(&p.DefaultMaxCount, new(*parent.DefaultMaxCount))
+		orElse(&p.DefaultMaxSize, parent.DefaultMaxSize)
+		orElse(&p.DefaultExpiration, parent.DefaultExpiration)
+		orElse(&p.FlowFileConcurrency, "UNBOUNDED")
+		orElse(&p.OutboundPolicy, "STREAM_WHEN_AVAILABLE")
+		orElse(&p.ExecutionEngine, "INHERITED")
+	}
+}

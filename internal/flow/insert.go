@@ -1,0 +1,284 @@
+package flow
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"millrace/internal/refusal"
+)
+
+// An Insertion says how a document's parts join a flow. They get new ids, and arrive stopped.
+type Insertion struct {
+	// Replace makes them take the place of what is in the group. A part that came from the same definition before
+	// keeps its id, its state and its secrets, and so its queue.
+	Replace bool
+	// Copy says that they were copied from this flow, so that each gets the secrets of its original.
+	Copy bool
+	// OwnContexts gives them new parameter contexts. Otherwise one whose name is taken only adds what that one lacks.
+	OwnContexts bool
+}
+
+type inserter struct {
+	Insertion
+	d        *Draft
+	now      *Parts
+	doc      *Document
+	outside  []*Service
+	contexts map[string]string // the flow's name for each of the document's
+	placed   map[string]bool
+}
+
+// names maps the identifiers that a document's group has for its members to the parts that they became.
+type names struct {
+	parent   *names
+	members  map[string]Part
+	children map[string]*names
+}
+
+// Insert puts the members of a document's root group into a group, and returns them. It takes the document apart.
+func (d *Draft) Insert(doc *Document, group string, how Insertion) ([]Part, error) {
+	now := d.Parts()
+	in := &inserter{how, d, now, doc, now.VisibleServices(group), map[string]string{}, map[string]bool{}}
+	in.addContexts()
+	members := doc.Root.members()
+	if _, err := in.fill(group, members, nil); err != nil {
+		return nil, err
+	}
+	if how.Replace {
+		for _, old := range now.Within(group) {
+			if !in.placed[old.Base().ID] {
+				d.changed[old.Base().ID] = nil
+			}
+		}
+		if name := doc.Root.ParameterContext; name != "" {
+			Edit(d, d.Get(group).(*Group)).ParameterContext = in.contexts[name]
+		}
+	}
+	return members, nil
+}
+
+// Import adds a document as a new group within another.
+func (d *Draft) Import(doc *Document, parent string, how Insertion) (*Group, error) {
+	g := doc.Root
+	doc.Root, g.Services = &Group{Groups: []*Group{g}}, append(g.Services, doc.Services...)
+	_, err := d.Insert(doc, parent, how)
+	return g, err
+}
+
+func (in *inserter) addContexts() {
+	wanted := maps.Clone(in.doc.ParameterContexts)
+	need := func(name string) {
+		if name != "" && wanted[name] == nil {
+			if wanted == nil {
+				wanted = map[string]*ParameterContext{}
+			}
+			wanted[name] = &ParameterContext{}
+		}
+	}
+	for g := range in.doc.Root.All() {
+		need(g.ParameterContext)
+	}
+	for _, context := range in.doc.ParameterContexts {
+		for _, name := range context.Inherits {
+			need(name)
+		}
+	}
+	existing := in.now.Contexts()
+	for name := range wanted {
+		in.contexts[name] = name
+		if in.OwnContexts && existing[name] != nil {
+			in.contexts[name] = Distinct(name, func(other string) bool { return existing[other] != nil || wanted[other] != nil })
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		in.addContext(name, wanted[name], existing[name])
+	}
+}
+
+// Distinct returns a name that is not taken: the given one, or that with a number.
+func Distinct(name string, taken func(string) bool) string {
+	distinct := name
+	for i := 2; taken(distinct); i++ {
+		distinct = fmt.Sprintf("%s (%d)", name, i)
+	}
+	return distinct
+}
+
+func (in *inserter) addContext(name string, context, existing *ParameterContext) {
+	for _, p := range context.Parameters {
+		if p.Sensitive && isEncrypted(p.Value) {
+			p.Value = nil
+		}
+		if in.Copy && existing != nil && p.Sensitive && p.Value == nil {
+			if original := existing.Parameter(p.Name); original != nil && original.Sensitive {
+				p.Value = original.Value
+			}
+		}
+	}
+	if existing != nil && !in.OwnContexts {
+		visible, _ := Effective(in.now.Contexts(), name) // the flow has been checked
+		for _, p := range context.Parameters {
+			if visible[p.Name].Parameter == nil {
+				existing = Edit(in.d, existing)
+				existing.Parameters = append(existing.Parameters, p)
+			}
+		}
+		return
+	}
+	context.Common = Common{ID: NewID(), Kind: ContextKind, Name: in.contexts[name]}
+	for i, inherited := range context.Inherits {
+		context.Inherits[i] = in.contexts[inherited]
+	}
+	in.d.put(context)
+}
+
+// isEncrypted finds a secret under another installation's key, which must not be taken for the secret itself.
+func isEncrypted(value *string) bool {
+	return value != nil && strings.HasPrefix(*value, "enc{") && strings.HasSuffix(*value, "}")
+}
+
+func (in *inserter) fill(group string, members []Part, parent *names) (*names, error) {
+	scope := &names{parent, map[string]Part{}, map[string]*names{}}
+	former := map[string]Part{}
+	for _, old := range in.now.Members(group) {
+		if in.Replace {
+			former[cmp.Or(old.Base().VersionedID, old.Base().ID)] = old
+		}
+	}
+	priors := make([]Part, len(members))
+	for i, part := range members {
+		base := part.Base()
+		if scope.members[base.ID] != nil && base.Kind != ConnectionKind && base.Kind != LabelKind {
+			return nil, refusal.Invalid("Two components of one process group have the identifier %q", base.ID)
+		}
+		scope.members[base.ID], scope.members[base.InstanceID] = part, part
+		delete(scope.members, "")
+		priors[i] = in.rename(part, group, former[base.ID])
+	}
+	for i, part := range members {
+		if err := in.place(part, priors[i], scope); err != nil {
+			return nil, err
+		}
+	}
+	return scope, nil
+}
+
+// rename gives a part its id, and returns the part of the flow that it takes its secrets from, if any.
+func (in *inserter) rename(part Part, group string, former Part) (prior Part) {
+	base := part.Base()
+	id, versioned, state := NewID(), base.ID, StateOf(part)
+	if state != nil && (*state == Running || base.Kind == ServiceKind) {
+		*state = ""
+	}
+	switch {
+	case former != nil && former.Base().Kind == base.Kind && !in.placed[former.Base().ID]:
+		id, versioned, prior = former.Base().ID, former.Base().VersionedID, former
+		if state != nil && *state != Disabled && (*StateOf(former) == Running || base.Kind == ServiceKind) {
+			*state = *StateOf(former)
+		}
+	case in.Copy:
+		versioned, prior = "", in.now.byID[base.InstanceID]
+	}
+	base.ID, base.InstanceID, base.VersionedID, base.GroupID, in.placed[id] = id, "", versioned, group, true
+	return prior
+}
+
+func (in *inserter) place(part, prior Part, scope *names) (err error) {
+	switch p := part.(type) {
+	case *Group:
+		members := p.members()
+		p.empty()
+		p.ParameterContext = in.contexts[p.ParameterContext]
+		in.d.put(p)
+		scope.children[p.ID], err = in.fill(p.ID, members, scope)
+		return err
+	case *Connection:
+		for _, end := range []*Endpoint{&p.Source, &p.Destination} {
+			if !scope.resolve(end) {
+				return refusal.Invalid("A connection has %q at one end, which is not in the flow definition", cmp.Or(end.Name, end.ID))
+			}
+		}
+	}
+	in.d.put(part)
+	if c := ConfigOf(part); c != nil {
+		for name, id := range c.ServiceRefs() {
+			c.Properties[name] = new(in.service(id, scope))
+		}
+		c.adoptSecrets(ConfigOf(prior))
+	}
+	return nil
+}
+
+func (c *Configurable) adoptSecrets(prior *Configurable) {
+	for name, d := range c.Descriptors {
+		if d.Sensitive && isEncrypted(c.Properties[name]) {
+			delete(c.Properties, name)
+		}
+	}
+	if prior != nil && prior.Type == c.Type {
+		for name, d := range prior.Descriptors {
+			if d.Sensitive && c.Properties[name] == nil && prior.Properties[name] != nil {
+				c.Properties, c.Descriptors = with(c.Properties, name, prior.Properties[name]), with(c.Descriptors, name, d)
+			}
+		}
+	}
+	c.tidy()
+}
+
+func with[V any](m map[string]V, key string, value V) map[string]V {
+	if m == nil {
+		m = map[string]V{}
+	}
+	m[key] = value
+	return m
+}
+
+func (n *names) resolve(end *Endpoint) bool {
+	if end.Remote() {
+		group := n.members[end.GroupID]
+		if group != nil {
+			end.GroupID = group.Base().ID
+		}
+		return group != nil
+	}
+	found := n.members[end.ID]
+	// Two copies of one versioned group have ports of the same identifier.
+	if group := n.members[end.GroupID]; group != nil && n.children[group.Base().ID] != nil {
+		found = cmp.Or(n.children[group.Base().ID].members[end.ID], found)
+	}
+	for _, child := range n.children {
+		if port := child.members[end.InstanceID]; port != nil {
+			found = port
+		} else if found == nil {
+			found = child.members[end.ID]
+		}
+	}
+	if found != nil {
+		*end = Endpoint{ID: found.Base().ID}
+	}
+	return found != nil
+}
+
+// service returns the flow's id for a service that the document names: one of its own, or else one above the group,
+// by id or by name.
+func (in *inserter) service(id string, scope *names) string {
+	for ; scope != nil; scope = scope.parent {
+		if service, ok := scope.members[id].(*Service); ok {
+			return service.ID
+		}
+	}
+	external, isExternal := in.doc.ExternalServices[id]
+	for _, fits := range []func(*Service) bool{
+		func(s *Service) bool { return s.ID == id },
+		func(s *Service) bool { return s.VersionedID == id && id != "" },
+		func(s *Service) bool { return isExternal && s.Name == external.Name },
+	} {
+		if i := slices.IndexFunc(in.outside, fits); i >= 0 {
+			return in.outside[i].ID
+		}
+	}
+	return id
+}
