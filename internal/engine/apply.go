@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"millrace/internal/flow"
@@ -13,6 +14,12 @@ import (
 // finish their tasks first, so no FlowFile is lost. FlowFiles of a connection that the plan lacks are kept.
 // If ctx ends before they have finished, nothing changes.
 func (e *Engine) Apply(ctx context.Context, plan *flow.Plan) error {
+	return e.ApplyIf(ctx, plan, func() error { return nil })
+}
+
+// ApplyIf is Apply with a last word. decide is called once all that the plan changes has stopped, so no FlowFile moves
+// through a connection that it removes. If decide returns an error, nothing changes.
+func (e *Engine) ApplyIf(ctx context.Context, plan *flow.Plan, decide func() error) error {
 	e.applyMu.Lock()
 	defer e.applyMu.Unlock()
 	e.mu.Lock()
@@ -26,13 +33,19 @@ func (e *Engine) Apply(ctx context.Context, plan *flow.Plan) error {
 	}
 	same := func(c *flow.Component) bool { return next[c.ID] != nil && next[c.ID].Signature == c.Signature }
 
+	had := maps.Clone(e.services)
 	outdated := slices.DeleteFunc(slices.Clone(e.nodes), func(n *node) bool { return same(n.plan) })
 	err := e.stopNodes(ctx, outdated)
 	if err == nil {
 		err = e.closeServices(ctx, func(s *service) bool { return !same(s.plan) || !next[s.plan.ID].Active() })
 	}
 	if err == nil {
+		e.unlocked(func() { err = decide() })
+	}
+	if err == nil {
 		e.adopt(plan, same)
+	} else {
+		maps.Copy(e.services, had) // those that were closed open again
 	}
 	for _, s := range e.services {
 		e.enable(s)
@@ -73,8 +86,9 @@ func (e *Engine) adopt(plan *flow.Plan, same func(*flow.Component) bool) {
 	for _, l := range plan.Links {
 		q := e.queue(l.ID)
 		q.link, q.from, q.to = l, e.byID[l.From.ID], e.byID[l.To.ID]
-		q.reorder(orderBy(l.Prioritizers))
-		e.watchExpiry(q, q.oldest())
+		if q.reorder(orderBy(l.Prioritizers)); l.Expiration > 0 {
+			e.watchExpiry(q, q.oldest())
+		}
 	}
 	for id, q := range e.queues {
 		if q.link == nil && q.count == 0 {
@@ -115,4 +129,31 @@ func (e *Engine) RunOnce(id string) error {
 		e.poke(n)
 		return nil
 	}
+}
+
+// CancelOnce stops a processor that is running once.
+func (e *Engine) CancelOnce(id string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if n := e.byID[id]; n != nil && n.once {
+		n.want, n.once = false, false
+		e.poke(n)
+	}
+}
+
+// Check returns what is wrong on this host with a component that is otherwise valid.
+func (e *Engine) Check(c *flow.Component) []error {
+	if !c.Configured {
+		return nil
+	}
+	return c.Instance.Verify(e.hostFor(context.Background(), c))
+}
+
+// Try starts a component of a plan that no engine has, with the services that are enabled here, and stops it again.
+// It moves no FlowFile.
+func (e *Engine) Try(ctx context.Context, c *flow.Component) error {
+	if err := e.openInstance(e.hostFor(ctx, c), c); err != nil {
+		return err
+	}
+	return c.Instance.Close()
 }

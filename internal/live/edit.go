@@ -1,0 +1,194 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"millrace/internal/engine"
+	"millrace/internal/flow"
+	"millrace/internal/flow/editlog"
+	"millrace/internal/refusal"
+	"millrace/lang/units"
+)
+
+// A Request says who edits, and under which rules.
+type Request struct {
+	User, ClientID string
+	Label          string // for history and undo. The default describes the changes
+	// Live lets the edit change and delete what runs. Without it NiFi's rules hold, and that must be stopped first.
+	Live bool
+	// StopInvalid stops what runs and would become invalid. Without it such an edit is refused, unless it deletes something.
+	StopInvalid bool
+	Queued      Queued
+}
+
+// Queued says what becomes of the FlowFiles in a connection that an edit removes.
+type Queued string
+
+// The choices.
+const (
+	Refuse Queued = ""     // the edit is refused
+	Keep   Queued = "keep" // they are set aside, and are back in the connection if it comes back
+	Drop   Queued = "drop"
+)
+
+// An Editing is an edit in the making.
+type Editing struct {
+	*flow.Draft
+	Request
+	Before *View
+
+	tentative      map[string]flow.State // parts that change state only if they turn out valid, and the state that they had
+	once           map[string]bool       // processors to run once, or if false, to stop doing so
+	exact          bool                  // it puts back an earlier version, whose states are to be as they were
+	undoes, redoes uint64
+}
+
+// A Result is what an edit did, or would do.
+type Result struct {
+	*View
+	Edit *editlog.Edit // nil if there was nothing to do
+	// Paused are the components that finish their tasks and start anew, and Stopped those that the edit made invalid.
+	Paused, Stopped []*flow.Component
+	// NotStarted says for each part that was to start, or to be enabled, why it was not.
+	NotStarted map[string][]error
+}
+
+// Edit makes one edit: whatever change does to its draft. It is durable and in force when Edit returns.
+// After an error nothing has changed.
+func (f *Flow) Edit(ctx context.Context, r Request, change func(*Editing) error) (*Result, error) {
+	if err := f.turn.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer f.turn.Release(1)
+	if f.closed {
+		return nil, refusal.Conflict("The server is stopping")
+	}
+	e, result, err := f.draft(r, change)
+	if err == nil {
+		err = f.checkRules(e, result)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err == nil {
+			f.runOnce(e, result)
+		}
+	}()
+	if result.Edit == nil {
+		return result, nil
+	}
+	removed := removedConnections(result.Edit)
+	if err = f.commit(ctx, e, result, removed); err != nil {
+		return nil, err
+	}
+	f.publish(result.Edit, result.View)
+	f.upkeep()
+	for i := 0; e.Queued == Drop && i < len(removed); i++ {
+		request := engine.Request{Queue: removed[i].ID, User: e.User}
+		if _, err := f.cfg.Engine.Drop(context.WithoutCancel(ctx), request); err != nil && refusal.ReasonOf(err) != refusal.IsMissing {
+			f.cfg.Log.Error(fmt.Sprintf("The FlowFiles of the deleted %s could not be dropped, and are kept: %v", removed[i].Title, err))
+		}
+	}
+	return result, nil
+}
+
+// Try returns what Edit would do, and changes nothing. objection is why Edit would refuse a draft that is otherwise sound.
+// The result's plan shares instances with the one that runs, so it is only to look at.
+func (f *Flow) Try(r Request, change func(*Editing) error) (result *Result, objection, err error) {
+	e, result, err := f.draft(r, change)
+	if err != nil || result.Edit == nil {
+		return result, nil, err
+	}
+	if objection = f.checkRules(e, result); objection == nil {
+		objection = f.checkQueues(e, removedConnections(result.Edit))
+	}
+	return result, objection, nil
+}
+
+func (f *Flow) draft(r Request, change func(*Editing) error) (*Editing, *Result, error) {
+	before := f.View()
+	e := &Editing{Draft: flow.NewDraft(before.Parts), Request: r, Before: before, tentative: map[string]flow.State{}, once: map[string]bool{}}
+	if err := change(e); err != nil {
+		return nil, nil, err
+	}
+	result, previous := &Result{NotStarted: map[string][]error{}}, before.Plan
+	var changes []flow.Change
+	for settled := false; !settled; previous = result.Plan {
+		var err error
+		result.View = &View{}
+		if result.Parts, changes, err = e.Finish(); err != nil {
+			return nil, nil, err
+		}
+		result.compile(previous, f.options())
+		settled = !f.withdrawInvalid(e, result) && !stopInvalidated(e, result, changes)
+	}
+	if len(changes) == 0 && e.undoes+e.redoes == 0 {
+		result.View = before
+		return e, result, nil
+	}
+	result.Edit = &editlog.Edit{
+		Number: before.Number + 1, Time: f.cfg.Now().UTC(), User: e.User, ClientID: e.ClientID, Label: e.Label,
+		Undoes: e.undoes, Redoes: e.redoes, Changes: changes,
+	}
+	if e.Label == "" {
+		result.Edit.Label = describe(changes)
+	}
+	result.revisions, result.stacks = maps.Clone(before.revisions), maps.Clone(before.stacks)
+	result.account(result.Edit)
+	for _, c := range slices.Concat(result.Plan.Services, result.Plan.Components) {
+		if was := before.Component(c.ID); was != nil && was.Active() && c.Active() && was.Signature != c.Signature && c.Kind != flow.FunnelKind {
+			result.Paused = append(result.Paused, c)
+		}
+	}
+	return e, result, nil
+}
+
+func (f *Flow) commit(ctx context.Context, e *Editing, result *Result, removed []flow.Change) error {
+	if err := f.checkQueues(e, removed); err != nil { // before anything is paused for nothing
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, f.cfg.PauseWithin)
+	defer cancel()
+	err := f.cfg.Engine.ApplyIf(ctx, result.Plan, func() error {
+		if err := f.checkQueues(e, removed); err != nil {
+			return err
+		}
+		// What happened under the old flow must not come undone under the new one. People can still stop things on a full disk.
+		if slices.ContainsFunc(result.Edit.Changes, reconfigures) {
+			if err := f.cfg.Engine.Store().Flush(); err != nil {
+				return fmt.Errorf("The flow is unchanged, since its queues cannot be flushed: %w", err)
+			}
+		}
+		if err := f.log.Append(result.Edit); err != nil {
+			return fmt.Errorf("The flow is unchanged, since the edit cannot be stored: %w", err)
+		}
+		return nil
+	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		return refusal.Conflict("A component that this edit must pause has not finished its task within %v. Nothing has changed", f.cfg.PauseWithin)
+	}
+	return err
+}
+
+// reconfigures reports whether a change is to more than a part's state and looks.
+func reconfigures(c flow.Change) bool {
+	return slices.ContainsFunc(c.Fields, func(f flow.Field) bool { return !f.Cosmetic() && f.Name != flow.StateField })
+}
+
+func removedConnections(e *editlog.Edit) []flow.Change {
+	return slices.DeleteFunc(slices.Clone(e.Changes), func(c flow.Change) bool { return c.Op != flow.Removed || c.Kind != flow.ConnectionKind })
+}
+
+func (f *Flow) checkQueues(e *Editing, removed []flow.Change) error {
+	for _, c := range removed {
+		if count := f.cfg.Engine.Queued(c.ID).Count; count > 0 && e.Queued == Refuse {
+			return refusal.Conflict("%s cannot be removed while it holds %s", flow.Subject(c.Kind, c.Title), units.Plural(count, "FlowFile"))
+		}
+	}
+	return nil
+}
