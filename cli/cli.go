@@ -36,7 +36,7 @@ func Main(args []string) int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), passwdCommand(), tokenCommand(), repairCommand(), verifyCommand(), typesCommand())
+	root.AddCommand(serveCommand(), runCommand(), passwdCommand(), tokenCommand(), repairCommand(), verifyCommand(), typesCommand())
 	root.SetArgs(args)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

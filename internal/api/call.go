@@ -1,0 +1,165 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"millrace/internal/flow"
+	"millrace/internal/live"
+	"millrace/internal/refusal"
+	"millrace/proc"
+)
+
+const (
+	// MaxBody is the size of the largest request body, except for flow definitions.
+	MaxBody = 16 << 20
+	// MaxNesting is how deeply a JSON body may nest. A process group within another takes two levels.
+	MaxNesting = 2*flow.MaxDepth + 50
+)
+
+// A call is one request. It sees one version of the flow throughout, and after an edit the one that it made.
+type call struct {
+	*Server
+	w     http.ResponseWriter
+	r     *http.Request
+	route *route
+	user  string
+	base  string // the URL of the API
+	view  *live.View
+
+	params map[string]string
+	query  url.Values
+	// badQuery is the first query parameter that could not be read. respond reports it, so a handler that
+	// only reads need not; one that changes something checks it first.
+	badQuery error
+}
+
+func (c *call) ctx() context.Context { return c.r.Context() }
+
+// path returns a parameter of the route's pattern.
+func (c *call) path(name string) string { return c.params[name] }
+
+// uri returns the absolute URL of a path below Prefix.
+func (c *call) uri(path ...string) string { return c.base + "/" + strings.Join(path, "/") }
+
+func queryValue[T any](c *call, name string, otherwise T, want string, parse func(string) (T, error)) T {
+	text := c.query.Get(name)
+	if text == "" {
+		return otherwise
+	}
+	value, err := parse(text)
+	if err != nil && c.badQuery == nil {
+		c.badQuery = refusal.Invalid("The query parameter %s is %s, which is not %s", name, proc.Quote(text), want)
+	}
+	return value
+}
+
+// flag returns a query parameter that is true or false.
+func (c *call) flag(name string, otherwise bool) bool {
+	return queryValue(c, name, otherwise, "true or false", strconv.ParseBool)
+}
+
+// count returns a query parameter that is a whole number from 0 up.
+func (c *call) count(name string, otherwise int) int {
+	return queryValue(c, name, otherwise, "a whole number from 0 up", func(text string) (int, error) {
+		n, err := strconv.ParseUint(text, 10, strconv.IntSize-2)
+		return int(n), err
+	})
+}
+
+// body returns the request's body, which fails past the route's limit.
+func (c *call) body() (io.Reader, error) {
+	if c.r.ContentLength > c.route.maxBody {
+		return nil, &http.MaxBytesError{Limit: c.route.maxBody}
+	}
+	c.r.Body = http.MaxBytesReader(c.w, c.r.Body, c.route.maxBody)
+	return c.r.Body, nil
+}
+
+// jsonBody returns a body that is declared to be JSON, or is empty.
+func (c *call) jsonBody() ([]byte, error) {
+	body, err := c.body()
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(body)
+	if err != nil {
+		return nil, refusal.Invalid("The body could not be read: %w", err)
+	}
+	if media, _, _ := mime.ParseMediaType(c.r.Header.Get("Content-Type")); len(data) > 0 && media != "application/json" {
+		return nil, statusError{http.StatusUnsupportedMediaType, "The body must be JSON, with the Content-Type application/json"}
+	}
+	return data, nil
+}
+
+func (c *call) readJSON(into any) error {
+	data, err := c.jsonBody()
+	if err != nil {
+		return err
+	}
+	return decode(data, into)
+}
+
+// decode reads a body, of which an empty one is an empty object. Its errors quote no value, which may be a secret.
+func decode(data []byte, into any) error {
+	if data = bytes.TrimPrefix(data, []byte("\ufeff")); len(bytes.TrimSpace(data)) == 0 {
+		return nil
+	}
+	err := checkNesting(data)
+	if err == nil {
+		err = json.Unmarshal(data, into)
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return refusal.Invalid("The body is not valid JSON, at byte %d: %w", syntax.ByteOffset+1, syntax.Err)
+	} else if meaning, ok := errors.AsType[*json.SemanticError](err); ok {
+		return refusal.Invalid("The body has the wrong kind of value at %s", proc.Quote("/"+strings.TrimPrefix(string(meaning.JSONPointer), "/")))
+	}
+	return err
+}
+
+func checkNesting(data []byte) error {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data))
+	for {
+		if _, err := decoder.ReadToken(); err != nil || decoder.StackDepth() == 0 {
+			return err
+		}
+		if decoder.StackDepth() > MaxNesting {
+			return refusal.Invalid("The body nests more than %d deep", MaxNesting)
+		}
+	}
+}
+
+// answerOptions let an attribute that is not valid UTF-8 show with replacement characters.
+var answerOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+// respond answers with JSON, unless there is an error. A new resource's URL goes in the Location header.
+func (c *call) respond(answer any, err error) error {
+	if c.badQuery != nil {
+		return c.badQuery
+	}
+	if err != nil {
+		return err
+	}
+	data, err := json.Marshal(answer, answerOptions)
+	if err != nil {
+		return err
+	}
+	if located, ok := answer.(interface{ location() string }); ok && c.route.status != http.StatusOK {
+		c.w.Header().Set("Location", located.location())
+	}
+	c.w.Header().Set("Content-Type", "application/json")
+	c.w.Header().Set("Content-Length", strconv.Itoa(len(data)))
+	c.w.WriteHeader(c.route.status)
+	_, _ = c.w.Write(data) // the client has gone
+	return nil
+}

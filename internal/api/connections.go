@@ -1,0 +1,153 @@
+package api
+
+import (
+	"slices"
+
+	"millrace/internal/flow"
+	"millrace/internal/refusal"
+	"millrace/proc"
+)
+
+type connectionEntity struct {
+	entity
+	SourceID           string          `json:"sourceId"`
+	SourceGroupID      string          `json:"sourceGroupId"`
+	SourceType         flow.Kind       `json:"sourceType"`
+	DestinationID      string          `json:"destinationId"`
+	DestinationGroupID string          `json:"destinationGroupId"`
+	DestinationType    flow.Kind       `json:"destinationType"`
+	Bends              []flow.Position `json:"bends"`
+	LabelIndex         int             `json:"labelIndex"`
+	ZIndex             int64           `json:"zIndex"`
+	Component          connection      `json:"component"`
+}
+
+type connection struct {
+	placed
+	queueing
+	Source            connectable `json:"source"`
+	Destination       connectable `json:"destination"`
+	Available         []string    `json:"availableRelationships,omitempty"`
+	Retried           []string    `json:"retriedRelationships,omitempty"`
+	LoadBalanceStatus string      `json:"loadBalanceStatus"`
+}
+
+// queueing is complete in an answer. A request gives what it changes.
+type queueing struct {
+	Name          *string          `json:"name,omitzero"`
+	Relationships *[]string        `json:"selectedRelationships,omitzero"`
+	MaxCount      *int64           `json:"backPressureObjectThreshold,omitzero"`
+	MaxSize       *string          `json:"backPressureDataSizeThreshold,omitzero"`
+	Expiration    *string          `json:"flowFileExpiration,omitzero"`
+	Prioritizers  *[]string        `json:"prioritizers,omitzero"`
+	LoadBalance   *string          `json:"loadBalanceStrategy,omitzero"`
+	PartitionBy   *string          `json:"loadBalancePartitionAttribute,omitzero"`
+	Compression   *string          `json:"loadBalanceCompression,omitzero"`
+	Bends         *[]flow.Position `json:"bends,omitzero"`
+	LabelIndex    *int             `json:"labelIndex,omitzero"`
+	ZIndex        *int64           `json:"zIndex,omitzero"`
+}
+
+type connectable struct {
+	ID       string    `json:"id"`
+	Type     flow.Kind `json:"type"`
+	GroupID  string    `json:"groupId"`
+	Name     string    `json:"name"`
+	Comments string    `json:"comments"`
+	Running  bool      `json:"running"`
+}
+
+type connectionInput struct {
+	placing
+	queueing
+	Source      *idOnly `json:"source,omitzero"`
+	Destination *idOnly `json:"destination,omitzero"`
+}
+
+type idOnly struct {
+	ID string `json:"id"`
+}
+
+type connectionList struct {
+	Connections []connectionEntity `json:"connections"`
+}
+
+var connections = resource[*flow.Connection, connectionInput, connectionEntity]{
+	kind: flow.ConnectionKind, render: (*call).connectionEntity, apply: applyConnection,
+	create: func(_ *edit, in *connectionInput) (*flow.Connection, error) {
+		if in.Source == nil || in.Destination == nil || in.Source.ID == "" || in.Destination.ID == "" {
+			return nil, refusal.Invalid("The source and the destination of a new connection must be specified")
+		}
+		return &flow.Connection{}, nil
+	},
+}
+
+func init() {
+	connections.declare()
+	declareList(connections, func(list []connectionEntity) connectionList { return connectionList{list} })
+}
+
+func (c *call) connectionEntity(l *flow.Connection) connectionEntity {
+	from, to := c.connectable(l.Source), c.connectable(l.Destination)
+	out := connection{
+		placed: placedOf(l), Source: from, Destination: to, LoadBalanceStatus: "LOAD_BALANCE_INACTIVE",
+		queueing: queueing{
+			&l.Name, nil, l.MaxCount, &l.MaxSize, &l.Expiration, &l.Prioritizers,
+			&l.LoadBalance, &l.PartitionBy, &l.Compression, &l.Bends, &l.LabelIndex, &l.ZIndex,
+		},
+	}
+	if l.LoadBalance == "DO_NOT_LOAD_BALANCE" {
+		out.LoadBalanceStatus = "LOAD_BALANCE_NOT_CONFIGURED"
+	}
+	if p, ok := c.view.Get(from.ID).(*flow.Processor); ok {
+		out.Relationships = &l.Relationships
+		for _, rel := range relationshipsOf(p, c.view.Component(p.ID)) {
+			if out.Available = append(out.Available, rel.Name); rel.Retry && slices.Contains(l.Relationships, rel.Name) {
+				out.Retried = append(out.Retried, rel.Name)
+			}
+		}
+	}
+	return connectionEntity{
+		entity: c.entity(l), SourceID: from.ID, SourceGroupID: from.GroupID, SourceType: from.Type,
+		DestinationID: to.ID, DestinationGroupID: to.GroupID, DestinationType: to.Type,
+		Bends: l.Bends, LabelIndex: l.LabelIndex, ZIndex: l.ZIndex, Component: out,
+	}
+}
+
+func (c *call) connectable(end flow.Endpoint) connectable {
+	if end.Remote() {
+		return connectable{ID: end.ID, Type: end.Kind, GroupID: end.GroupID, Name: end.Name}
+	}
+	base, compiled := c.view.Get(end.ID).Base(), c.view.Component(end.ID)
+	return connectable{end.ID, base.Kind, base.GroupID, compiled.Name, base.Comments, compiled.Active()}
+}
+
+func applyConnection(e *edit, l *flow.Connection, in *connectionInput) error {
+	set(&l.Name, in.Name)
+	set(l.MaxCount, in.MaxCount)
+	set(&l.MaxSize, in.MaxSize)
+	set(&l.Expiration, in.Expiration)
+	set(&l.Prioritizers, in.Prioritizers)
+	set(&l.LoadBalance, in.LoadBalance)
+	set(&l.PartitionBy, in.PartitionBy)
+	set(&l.Compression, in.Compression)
+	set(&l.Bends, in.Bends)
+	set(&l.LabelIndex, in.LabelIndex)
+	set(&l.ZIndex, in.ZIndex)
+	if *l.MaxCount < 0 || l.MaxSize == "" || l.Expiration == "" {
+		return refusal.Invalid("A connection's thresholds and expiration cannot be empty or below 0. Use 0 for no limit")
+	}
+	if in.Source != nil && l.Source.ID != "" && in.Source.ID != l.Source.ID && !e.Live {
+		return refusal.Invalid("The source of a connection cannot be changed")
+	}
+	for end, given := range map[*flow.Endpoint]*idOnly{&l.Source: in.Source, &l.Destination: in.Destination} {
+		if given == nil || given.ID == end.ID {
+			continue
+		}
+		if e.Get(given.ID) == nil {
+			return refusal.Invalid("There is no component with the id %s to connect", proc.Quote(given.ID))
+		}
+		*end = flow.Endpoint{ID: given.ID}
+	}
+	return e.Select(l, in.Relationships)
+}

@@ -1,0 +1,265 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"reflect"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"millrace/internal/flow"
+	"millrace/internal/flow/importer"
+	"millrace/internal/live"
+	"millrace/internal/refusal"
+)
+
+// MaxDefinition is the size of the largest body that holds a flow definition.
+const MaxDefinition = 64 << 20
+
+const contextStrategyDoc = "KEEP_EXISTING shares a parameter context whose name is taken, and REPLACE makes a new one."
+
+// A definition is a flow definition's JSON.
+type definition = jsontext.Value
+
+type groupCreation struct {
+	write[groupInput]
+	Definition definition `json:"versionedFlowSnapshot,omitzero"`
+}
+
+type groupImport struct {
+	Name       string         `json:"groupName"`
+	Position   *flow.Position `json:"positionDTO,omitzero"`
+	Revision   *revision      `json:"revisionDTO,omitzero"`
+	Definition definition     `json:"flowSnapshot"`
+}
+
+// importedEntity is a new group, and what was changed in its definition on the way in.
+type importedEntity struct {
+	groupEntity
+	Notes []string `json:"importNotes,omitempty"`
+}
+
+type replacement struct {
+	Revision   *revision  `json:"processGroupRevision"`
+	Definition definition `json:"versionedFlowSnapshot,omitzero"`
+}
+
+type replaceRequestEntity struct {
+	Revision *revision      `json:"processGroupRevision"`
+	Request  replaceRequest `json:"request"`
+}
+
+type replaceRequest struct {
+	progress
+	GroupID string `json:"processGroupId"`
+}
+
+func init() {
+	handleRaw("GET /process-groups/{id}/download", "Downloads a process group as a flow definition, without its secrets", "application/json", (*call).download).
+		param("includeReferencedServices", "boolean", "Include the services above the group that it uses.")
+	upload := addRoute("POST /process-groups/{id}/process-groups/upload",
+		"Creates a process group from a form with a flow definition as file, and groupName, positionX, positionY and clientId", (*call).upload)
+	upload.takes("multipart/form-data").limit(MaxDefinition).answers(http.StatusCreated).out = reflect.TypeFor[importedEntity]()
+	upload.param("parameterContextHandlingStrategy", "string", contextStrategyDoc)
+	handleEdit("POST /process-groups/{id}/process-groups/import", "Creates a process group from a flow definition", importGroup).
+		limit(MaxDefinition).answers(http.StatusCreated).param("parameterContextHandlingStrategy", "string", contextStrategyDoc)
+	handleEdit("PUT /process-groups/{id}/flow-contents", "Replaces what is in a stopped process group", func(e *edit, in *replacement) (func(*call) replacement, error) {
+		id, err := e.replace(in)
+		return func(c *call) replacement { return replacement{Revision: c.revision(id)} }, err
+	}).limit(MaxDefinition)
+	handleJSON("POST /process-groups/{id}/replace-requests", "Replaces what is in a process group, and pauses what changes meanwhile", (*call).replaceLive).limit(MaxDefinition)
+	handleJobs[replaceRequestEntity]("/process-groups/replace-requests/{id}", "a replacement of a group's contents")
+}
+
+func (c *call) download() error {
+	g, err := find[*flow.Group](c, flow.GroupKind)
+	withServices := c.flag("includeReferencedServices", false)
+	if err = cmp.Or(err, c.badQuery); err != nil {
+		return err
+	}
+	return c.sendDefinition(c.view.Export(g.ID, withServices), g.Name)
+}
+
+func (c *call) sendDefinition(doc *flow.Document, name string) error {
+	data, err := json.Marshal(doc, json.Deterministic(true), jsontext.WithIndent("  "))
+	if err != nil {
+		return err
+	}
+	name = strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' {
+			return r
+		}
+		return '_'
+	}, name)
+	c.w.Header().Set("Content-Type", "application/json")
+	c.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": fmt.Sprintf("%.100s.json", name)}))
+	_, _ = c.w.Write(append(data, '\n')) // the client has gone
+	return nil
+}
+
+func readDefinition(data []byte) (*flow.Document, []string, error) {
+	doc, notes, err := importer.Read(bytes.NewReader(data))
+	if err != nil {
+		return nil, nil, refusal.Invalid("The flow definition cannot be read: %w", err)
+	}
+	return doc, notes, nil
+}
+
+func (c *call) upload() error {
+	in, err := c.readUpload()
+	if err != nil {
+		return err
+	}
+	var reply func(*call) importedEntity
+	_, err = c.edit(live.Request{}, func(e *live.Editing) (err error) {
+		reply, err = importGroup(&edit{Editing: e, c: c}, in)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return c.respond(reply(c), nil)
+}
+
+// readUpload keeps the form in memory, since a definition can hold secrets and a temporary file would too.
+func (c *call) readUpload() (*groupImport, error) {
+	if _, err := c.body(); err != nil {
+		return nil, err
+	}
+	form, err := c.r.MultipartReader()
+	if err != nil {
+		return nil, statusError{http.StatusUnsupportedMediaType, "The body must be a form, with the Content-Type multipart/form-data"}
+	}
+	in := &groupImport{Position: &flow.Position{}, Revision: &revision{}}
+	for {
+		part, err := form.NextPart()
+		if err == io.EOF { //nolint:errorlint // a wrapped one means that the form is cut short
+			return in, nil
+		}
+		var data []byte
+		if err == nil {
+			data, err = io.ReadAll(part)
+		}
+		if err == nil {
+			err = in.setField(part.FormName(), data)
+		}
+		if err != nil {
+			return nil, refusal.Invalid("The form cannot be read: %w", err)
+		}
+	}
+}
+
+func (in *groupImport) setField(name string, data []byte) error {
+	coordinate := func(into *float64) (err error) {
+		if *into, err = strconv.ParseFloat(strings.TrimSpace(string(data)), 64); err != nil {
+			return errors.New(name + " is not a number")
+		}
+		return nil
+	}
+	switch name {
+	case "file":
+		in.Definition = data
+	case "groupName":
+		in.Name = string(data)
+	case "clientId":
+		in.Revision.ClientID = string(data)
+	case "positionX":
+		return coordinate(&in.Position.X)
+	case "positionY":
+		return coordinate(&in.Position.Y)
+	}
+	return nil
+}
+
+func createGroup(e *edit, in *groupCreation) (func(*call) importedEntity, error) {
+	if in.Component != nil && in.Component.Versioned != nil {
+		return nil, statusError{http.StatusNotImplemented, "Millrace does not have flow versioning"}
+	}
+	if in.Definition == nil || in.Definition.Kind() == 'n' || in.Component == nil {
+		if in.Component != nil && in.Component.Name == nil {
+			return nil, refusal.Invalid("A new process group needs a name")
+		}
+		reply, err := groups.createInGroup(e, &in.write)
+		return func(c *call) importedEntity { return importedEntity{groupEntity: reply(c)} }, err
+	}
+	given := &groupImport{Position: in.Component.Position, Revision: in.Revision, Definition: in.Definition}
+	set(&given.Name, in.Component.Name)
+	return importGroup(e, given)
+}
+
+func importGroup(e *edit, in *groupImport) (func(*call) importedEntity, error) {
+	parent, err := target[*flow.Group](e, flow.GroupKind)
+	if err == nil && in.Revision != nil {
+		err = e.writtenBy(in.Revision.ClientID)
+	}
+	if err != nil {
+		return nil, err
+	}
+	how, err := e.c.insertion()
+	if err != nil {
+		return nil, err
+	}
+	doc, notes, err := readDefinition(in.Definition)
+	if err != nil {
+		return nil, err
+	}
+	doc.Root.Name, doc.Root.Position = cmp.Or(strings.TrimSpace(in.Name), doc.Root.Name), in.Position
+	g, err := e.Import(doc, parent.ID, how)
+	if err != nil {
+		return nil, err
+	}
+	return func(c *call) importedEntity { return importedEntity{groups.reply(g.ID)(c), notes} }, nil
+}
+
+func (c *call) insertion() (how flow.Insertion, err error) {
+	switch c.query.Get("parameterContextHandlingStrategy") {
+	case "", "KEEP_EXISTING":
+	case "REPLACE":
+		how.OwnContexts = true
+	default:
+		err = refusal.Invalid("The parameterContextHandlingStrategy must be KEEP_EXISTING or REPLACE")
+	}
+	return how, err
+}
+
+func (e *edit) replace(in *replacement) (groupID string, err error) {
+	g, err := target[*flow.Group](e, flow.GroupKind)
+	if err == nil {
+		err = e.claim(g, in.Revision)
+	}
+	if err != nil {
+		return "", err
+	}
+	doc, _, err := readDefinition(in.Definition)
+	if err == nil {
+		e.Label = cmp.Or(e.Label, "Replace the contents of "+g.Name)
+		_, err = e.Insert(doc, flow.Edit(e.Draft, g).ID, flow.Insertion{Replace: true})
+	}
+	return g.ID, err
+}
+
+func (c *call) replaceLive(in *replacement) (replaceRequestEntity, error) {
+	g, err := find[*flow.Group](c, flow.GroupKind)
+	if err != nil {
+		return replaceRequestEntity{}, err
+	}
+	j := newJob[replaceRequestEntity](c, "process-groups/replace-requests")
+	first := replaceRequestEntity{c.revision(g.ID), replaceRequest{begun(j, "Replacing"), g.ID}}
+	change := func(e *edit) error {
+		e.StopInvalid = true
+		_, err := e.replace(in)
+		return err
+	}
+	return editInJob(c, j, first, change, func(c *call, _ *live.Result, err error) replaceRequestEntity {
+		return replaceRequestEntity{c.revision(g.ID), replaceRequest{c.ended(first.Request.progress, err), g.ID}}
+	})
+}

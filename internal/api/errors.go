@@ -1,0 +1,69 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"runtime/debug"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"millrace/internal/refusal"
+	"millrace/lang/units"
+)
+
+// A statusError is a refusal that only HTTP has a reason for. For all others, see package refusal.
+type statusError struct {
+	status  int
+	message string
+}
+
+func (e statusError) Error() string { return e.message }
+
+var statusOfReason = map[refusal.Reason]int{
+	refusal.IsInvalid: http.StatusBadRequest, refusal.IsMissing: http.StatusNotFound,
+	refusal.IsConflict: http.StatusConflict, refusal.IsTooLarge: http.StatusRequestEntityTooLarge,
+}
+
+// fail answers with one line of text, as NiFi does.
+func (c *call) fail(err error) {
+	status := statusOfReason[refusal.ReasonOf(err)]
+	if own, ok := errors.AsType[statusError](err); ok {
+		status = own.status
+	} else if large, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		status, err = http.StatusRequestEntityTooLarge, fmt.Errorf("The body is larger than %s, the limit of this route", units.FormatSize(large.Limit))
+	} else if status == 0 && errors.Is(err, context.Canceled) {
+		status = http.StatusServiceUnavailable
+	} else if status == 0 {
+		status = http.StatusInternalServerError
+		c.Log.Error(fmt.Sprintf("%s %s failed: %v", c.r.Method, c.r.URL.EscapedPath(), err))
+	}
+	http.Error(c.w, sentence(err), status)
+}
+
+func (c *call) recoverPanic() {
+	switch cause := recover(); cause {
+	case nil:
+	case http.ErrAbortHandler:
+		panic(cause)
+	default:
+		c.Log.Error(fmt.Sprintf("%v\n%s", cause, debug.Stack()))
+		c.fail(errors.New("A fault in Millrace. The server's log has the details"))
+	}
+}
+
+// sentence returns an error with a capital and a full stop.
+func sentence(err error) string {
+	text := strings.TrimSuffix(err.Error(), ".")
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + text[size:] + "."
+}
+
+func sentences(problems []error) (texts []string) {
+	for _, problem := range problems {
+		texts = append(texts, sentence(problem))
+	}
+	return texts
+}

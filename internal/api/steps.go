@@ -1,0 +1,185 @@
+package api
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"millrace/internal/flow"
+	"millrace/internal/live"
+	"millrace/internal/refusal"
+	"millrace/proc"
+)
+
+// MaxSteps is how many steps one edit can have.
+const MaxSteps = 10_000
+
+// An editStep is a request to one of the routes that edit the flow.
+type editStep struct {
+	Method string         `json:"method"`
+	Path   string         `json:"path"` // below /nifi-api, with any query
+	Body   jsontext.Value `json:"body,omitzero"`
+}
+
+// editOptions are what every live edit can be told.
+type editOptions struct {
+	ClientID string `json:"clientId,omitzero"`
+	// Queued is "keep" or "drop", for the FlowFiles in connections that the edit removes. Without it, those make it fail.
+	Queued live.Queued `json:"queued,omitzero"`
+}
+
+type liveEdit struct {
+	editOptions
+	Steps []editStep `json:"steps"`
+	Label string     `json:"label,omitzero"`
+	// StopInvalid stops what runs and would become invalid, where the edit would otherwise be refused.
+	StopInvalid bool `json:"stopInvalid,omitzero"`
+	// DryRun answers as if the edit had been made, and changes nothing.
+	DryRun bool `json:"dryRun,omitzero"`
+}
+
+// An editOutcome is what an edit did, or would do.
+type editOutcome struct {
+	Version uint64 `json:"version"` // of the flow afterwards
+	Label   string `json:"label,omitzero"`
+	// Answers are those of the steps.
+	Answers    []any          `json:"answers,omitzero"`
+	Changed    []changedPart  `json:"changed"`
+	Paused     []affectedPart `json:"paused"`
+	Stopped    []affectedPart `json:"stopped"`
+	NotStarted []affectedPart `json:"notStarted"`
+	// Objection says why a dry run would be refused.
+	Objection string `json:"objection,omitzero"`
+}
+
+type changedPart struct {
+	Op      flow.Op   `json:"op"`
+	ID      string    `json:"id"`
+	Kind    flow.Kind `json:"kind"`
+	Title   string    `json:"title"`
+	GroupID string    `json:"groupId,omitzero"`
+}
+
+type affectedPart struct {
+	ID       string    `json:"id"`
+	Kind     flow.Kind `json:"kind"`
+	Name     string    `json:"name"`
+	GroupID  string    `json:"groupId,omitzero"`
+	Problems []string  `json:"problems,omitempty"`
+}
+
+func init() {
+	handleJSON("POST /millrace/edits", "Makes several changes as one edit, also to what runs", (*call).liveEdit).limit(MaxDefinition)
+}
+
+func (c *call) liveRequest(in editOptions) (live.Request, error) {
+	if !slices.Contains([]live.Queued{live.Refuse, live.Keep, live.Drop}, in.Queued) {
+		return live.Request{}, refusal.Invalid(`"queued" must be "keep" or "drop", or be left out`)
+	}
+	return live.Request{User: c.user, ClientID: in.ClientID, Live: true, Queued: in.Queued}, checkClientID(in.ClientID)
+}
+
+func (c *call) liveEdit(in *liveEdit) (out editOutcome, err error) {
+	r, err := c.liveRequest(in.editOptions)
+	if err != nil {
+		return out, err
+	}
+	r.Label, r.StopInvalid = fmt.Sprintf("%.200s", in.Label), in.StopInvalid
+	var replies []func() any
+	change := func(e *live.Editing) (err error) {
+		replies, err = c.runSteps(e, in.Steps)
+		return err
+	}
+	var result *live.Result
+	var objection error
+	if in.DryRun {
+		result, objection, err = c.Flow.Try(r, change)
+	} else {
+		result, err = c.edit(r, change)
+	}
+	if err != nil {
+		return out, err
+	}
+	if out = c.outcome(result); objection != nil {
+		out.Objection = sentence(objection)
+	}
+	for _, reply := range replies {
+		out.Answers = append(out.Answers, reply())
+	}
+	return out, nil
+}
+
+// draftOf returns the flow as some steps would leave it, and changes nothing. Compile its Document anew to run any of it.
+func (c *call) draftOf(steps []editStep) (*live.View, error) {
+	result, _, err := c.Flow.Try(live.Request{User: c.user, Live: true}, func(e *live.Editing) error {
+		_, err := c.runSteps(e, steps)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result.View, nil
+}
+
+func (c *call) runSteps(e *live.Editing, steps []editStep) (replies []func() any, err error) {
+	if len(steps) > MaxSteps {
+		return nil, refusal.TooLarge("An edit can have at most %d steps", MaxSteps)
+	}
+	for i, s := range steps {
+		own, err := c.callOf(s)
+		var reply func(*call) any
+		if err == nil {
+			reply, err = own.route.step(&edit{e, own, true}, s.Body)
+		}
+		if err != nil && len(steps) > 1 {
+			err = fmt.Errorf("Step %d: %w", i+1, err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		replies = append(replies, func() any {
+			own.view = c.view
+			return reply(own)
+		})
+	}
+	return replies, nil
+}
+
+func (c *call) callOf(s editStep) (*call, error) {
+	own := *c
+	target, err := url.Parse(s.Path)
+	if err == nil {
+		own.route, own.params = findRoute(s.Method, strings.TrimPrefix(target.EscapedPath(), Prefix))
+	}
+	if err != nil || own.route == nil || own.route.step == nil {
+		return nil, refusal.Invalid("%s is not a route that edits the flow", proc.Quote(s.Method+" "+s.Path))
+	}
+	own.query = target.Query()
+	return &own, nil
+}
+
+// outcome also moves the call on to the result's flow.
+func (c *call) outcome(result *live.Result) editOutcome {
+	c.view = result.View
+	part := func(c *call, m *flow.Component) affectedPart {
+		return affectedPart{m.ID, m.Kind, m.Name, c.view.Get(m.ID).Base().GroupID, sentences(m.Problems)}
+	}
+	out := editOutcome{Version: result.Number, Paused: each(c, result.Paused, part), Stopped: each(c, result.Stopped, part)}
+	for _, id := range slices.Sorted(maps.Keys(result.NotStarted)) {
+		idle := part(c, result.Component(id))
+		idle.Problems = sentences(result.NotStarted[id])
+		out.NotStarted = append(out.NotStarted, idle)
+	}
+	if result.Edit != nil {
+		out.Label, out.Changed = result.Edit.Label, each(c, result.Edit.Changes, func(_ *call, change flow.Change) changedPart { return changedPartOf(change) })
+	}
+	return out
+}
+
+func changedPartOf(c flow.Change) changedPart {
+	return changedPart{c.Op, c.ID, c.Kind, c.Title, c.GroupID}
+}

@@ -1,0 +1,32 @@
+package api
+
+import "regexp"
+
+// unbuilt names the parts of NiFi that Millrace lacks. Their routes answer 501, so that no client takes an empty list for the truth.
+var unbuilt = []struct {
+	feature string
+	routes  *regexp.Regexp // of a method, a space and a path
+}{
+	{"clusters", regexp.MustCompile(` /(controller/cluster|flow/cluster/search-results)`)},
+	{"flow analysis rules", regexp.MustCompile(` /(controller|flow)/flow-analysis`)},
+	{"an extension manager", regexp.MustCompile(` /(controller/nar-manager|flow/runtime-manifest)`)},
+	{"parameter providers", regexp.MustCompile(` (/controller|/flow)?/parameter-provider`)},
+	{"parameter assets", regexp.MustCompile(` /parameter-contexts/[^/]+/assets`)},
+	{"flow versioning", regexp.MustCompile(` /(versions/|controller/registry-|flow/(registries|flow-registry-client)|process-groups/[^/]+/local-modifications)`)},
+	{"reporting tasks", regexp.MustCompile(` (/controller|/flow)?/reporting-task`)},
+	{"site-to-site", regexp.MustCompile(` /(site-to-site|data-transfer/|(flow/|process-groups/[^/]+/)?remote-process-groups)`)},
+	{"users and policies", regexp.MustCompile(` /(tenants/|policies|resources)`)},
+	{"a metrics endpoint", regexp.MustCompile(` /(flow/metrics/|system-diagnostics/jmx-metrics)`)},
+	{"a list of listening ports", regexp.MustCompile(` /flow/listen-ports`)},
+	{"queue predictions", regexp.MustCompile(` /flow/connections/[^/]+/statistics`)},
+	{"processor diagnostics", regexp.MustCompile(` /processors/[^/]+/diagnostics`)},
+}
+
+func unbuiltFeature(method, path string) string {
+	for _, u := range unbuilt {
+		if u.routes.MatchString(method + " " + path) {
+			return u.feature
+		}
+	}
+	return ""
+}
