@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -96,6 +97,21 @@ func prune(dir string, expiredBefore time.Time) {
 		stamp, _, _ := strings.Cut(e.Name(), "-")
 		if expires, err := strconv.ParseInt(stamp, 10, 64); err == nil && expires < expiredBefore.Unix() {
 			_ = os.Remove(filepath.Join(dir, e.Name()))
+		}
+	}
+}
+
+// Watch calls end once a token is no longer valid, unless ctx ends first.
+func (a *Authority) Watch(ctx context.Context, t Token, every time.Duration, end func()) {
+	for tick := time.Tick(every); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+			if _, err := a.Verify(t.Text); err != nil {
+				end()
+				return
+			}
 		}
 	}
 }
