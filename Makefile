@@ -3,10 +3,14 @@ export CGO_ENABLED := 0
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .tools/$(GOLANGCI_VERSION)/golangci-lint
 
-.PHONY: build demo test test-large cases lint bench docs clean
+.PHONY: build run demo test test-large cases lint bench docs clean
 
 build:
 	go build -trimpath -o bin/millrace ./cmd/millrace
+
+# Flags go in ARGS: make run ARGS="--listen https://0.0.0.0:8443"
+run: build
+	bin/millrace serve $(ARGS)
 
 # GetFile deletes what it takes, so the demo works on a copy.
 demo: build

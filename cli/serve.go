@@ -2,71 +2,148 @@ package cli
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
+	"fmt"
+	"io"
 	"log/slog"
-	"net"
 	"net/http"
-	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"millrace/internal/api"
+	"millrace/internal/auth"
 	"millrace/internal/engine"
+	"millrace/internal/listen"
 	"millrace/internal/live"
 	"millrace/internal/settings"
+	"millrace/lang/units"
+	"millrace/web"
 )
 
 func serveCommand() *cobra.Command {
-	const groups = settings.Data | settings.Content | settings.Engine
-	var log console
-	var listen string
 	command := &cobra.Command{
 		Use:   "serve [FLOW.json...]",
-		Short: "Serve the REST API",
+		Short: "Run the server",
+		Long: `Serves the API and runs the flow in the data folder, until a signal. What ran before a restart runs again.
+Each FLOW that is not there yet is added as a process group, stopped.
+The first start prints a user, a password and a link that signs in once.
+
+A setting such as --history-age can also be the variable MILLRACE_HISTORY_AGE, or the key millrace.history.age in the
+--config file. The passwords keystore-password, key-password and truststore-password can be set only in those two ways.
+
+Exit status:
+  0  a signal stopped it
+  2  a setting or a FLOW is invalid, or the port cannot be had
+  3  the data folder is in use or damaged, or its disk failed`,
+		Example: "  millrace serve --data ./data\n  millrace serve --listen http://127.0.0.1:8080 --proxy-prefix /millrace",
 		RunE: func(c *cobra.Command, paths []string) error {
-			s, err := loadSettings(c, groups)
+			s, err := loadSettings(c, settings.All)
 			if err != nil {
 				return err
 			}
-			s.Engine.Log, log.level = slog.New(&log), s.LogLevel
-			return serve(c.Context(), s.Engine, listen, paths)
+			s.Engine.Log = slog.New(&console{level: s.LogLevel})
+			return serve(c.Context(), c.OutOrStdout(), s, paths)
 		},
 	}
-	command.Flags().StringVar(&listen, "listen", "http://127.0.0.1:8080", "the `URL` to listen at")
-	settings.Declare(command.Flags(), groups)
+	settings.Declare(command.Flags(), settings.All)
 	return command
 }
 
-func serve(ctx context.Context, cfg engine.Config, listen string, paths []string) (err error) {
+// serve does first what can fail for a setting, and starts the flow only then.
+func serve(ctx context.Context, out io.Writer, s *settings.Settings, paths []string) (err error) {
+	log, dir := s.Engine.Log, s.Engine.Store.Dir
+	closing := func(closeErr error) {
+		if closeErr != nil && !errors.Is(err, closeErr) {
+			err = exit{statusStore, errors.Join(err, closeErr)}
+		}
+	}
+	if len(s.Unused) > 0 {
+		log.Warn(fmt.Sprintf("Without effect in %s, %s: %s", s.File, units.Plural(int64(len(s.Unused)), "key"), settings.Compact(s.Unused)))
+	}
 	definitions, err := readDefinitions(paths)
 	if err != nil {
 		return exit{statusInvalid, err}
 	}
-	listener, err := net.Listen("tcp", strings.TrimPrefix(listen, "http://"))
-	if err != nil {
-		return exit{statusInvalid, err}
-	}
-	e, err := engine.Open(cfg)
+	e, err := engine.Open(s.Engine)
 	if err != nil {
 		return exit{statusStore, err}
 	}
 	defer func() {
 		stopping, cancel := context.WithTimeout(context.Background(), stopWithin)
 		defer cancel()
-		err = errors.Join(err, e.Close(stopping))
+		closing(e.Close(stopping))
 	}()
-	f, err := live.Open(ctx, live.Config{Engine: e, Dir: cfg.Store.Dir, Log: cfg.Log})
+	port, secure, err := openPort(s)
+	if err != nil {
+		return exit{statusInvalid, err}
+	}
+	defer port.Close()
+	f, err := live.Open(ctx, live.Config{Engine: e, Dir: dir, Log: log})
 	if err != nil {
 		return exit{statusStore, err}
 	}
-	defer func() { err = errors.Join(err, f.Close()) }()
-	if err := addDefinitions(ctx, f, definitions, cfg.Log); err != nil {
+	defer func() { closing(f.Close()) }()
+	if err := addDefinitions(ctx, f, definitions, log); err != nil {
 		return exit{statusInvalid, err}
 	}
-	handler := api.New(api.Config{Flow: f, Engine: e, Log: cfg.Log})
-	defer handler.Close()
-	server := &http.Server{Handler: handler}
+	authority := auth.New(auth.Options{DataDir: dir, Lifetime: s.TokenLifetime})
+	server := api.New(api.Config{Flow: f, Engine: e, Log: log, Auth: authority, Settings: *s, Pages: pages(s.Banner)})
 	defer server.Close()
-	go func() { _ = server.Serve(listener) }()
-	return e.Wait(ctx)
+
+	welcome, err := authority.Prepare() // last, since a start that failed after it would lose the password
+	if err != nil {
+		return exit{statusStore, err}
+	}
+	greet(out, port, s, welcome)
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return port.Serve(ctx, server, secure, log) })
+	group.Go(func() error { return e.Wait(ctx) })
+	if err := group.Wait(); err != nil {
+		return exit{statusStore, err}
+	}
+	log.Info("Stopping. What is queued stays in the data folder")
+	return nil
+}
+
+func openPort(s *settings.Settings) (port *listen.Port, secure *tls.Config, err error) {
+	if s.Listen.TLS {
+		if secure, err = s.Keys.Config(s.Engine.Store.Dir, s.Listen.Host, s.Engine.Log); err != nil {
+			return nil, nil, err
+		}
+	}
+	if port, err = listen.Open(s.Listen); err == nil && !port.TLS && !port.Local() {
+		s.Engine.Log.Warn("Passwords and tokens cross the network in the clear. Let only a proxy reach this port, or listen at https://")
+	}
+	return port, secure, err
+}
+
+func pages(banner settings.Banner) func(http.ResponseWriter, *http.Request, string) bool {
+	return func(w http.ResponseWriter, r *http.Request, prefix string) bool {
+		return web.Serve(w, r, web.Page{Prefix: prefix, Banner: banner.Text, BannerColor: banner.Color})
+	}
+}
+
+// greet writes to standard output, apart from the log, and all at once for a script that waits for the address.
+func greet(out io.Writer, port *listen.Port, s *settings.Settings, welcome *auth.Welcome) {
+	dir := s.Engine.Store.Dir
+	text := fmt.Sprintf("Millrace is at %s/nifi with the data folder %s\n", port.URL(), dir)
+	if welcome != nil {
+		text += fmt.Sprintf(`
+This link signs in once, within %.0f minutes:
+
+  %s/nifi/#link=%s
+
+  User:     %s
+  Password: %s
+
+They are shown only now. To set others, run: millrace passwd --data %s
+`, auth.LinkLifetime.Minutes(), port.URL(), welcome.Link, welcome.User, welcome.Password, dir)
+		if port.TLS && s.Keys.SelfSigned() {
+			text += fmt.Sprintf("A browser will warn of the certificate, which the server made itself. It is %s\n", listen.SelfSignedPath(dir))
+		}
+	}
+	fmt.Fprint(out, printable(text))
 }

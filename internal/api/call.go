@@ -14,8 +14,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"millrace/internal/auth"
 	"millrace/internal/flow"
 	"millrace/internal/live"
+	"millrace/internal/proxy"
 	"millrace/internal/refusal"
 	"millrace/proc"
 )
@@ -36,6 +38,9 @@ type call struct {
 	user  string
 	base  string // the URL of the API
 	view  *live.View
+
+	token   auth.Token
+	outside proxy.Outside
 
 	params map[string]string
 	query  url.Values

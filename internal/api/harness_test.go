@@ -14,6 +14,7 @@ import (
 	"time"
 
 	_ "millrace/components/all"
+	"millrace/internal/auth"
 	"millrace/internal/engine"
 	"millrace/internal/live"
 	"millrace/internal/store"
@@ -29,10 +30,20 @@ type rig struct {
 	dir  string
 	http *httptest.Server
 	stop func()
+
+	bearerOfTester string
+	stranger       bool // unless it is set, a request without Authorization is the tester's
 }
+
+// tester is who a rig is signed in as.
+const tester = "tester"
 
 func newRig(t *testing.T) *rig {
 	r := &rig{t: t, dir: t.TempDir()}
+	authority := auth.New(auth.Options{DataDir: r.dir})
+	_, err := authority.SetPassword(tester, testPassword)
+	r.must(err)
+	r.bearerOfTester = r.bearer(authority)
 	r.start()
 	t.Cleanup(func() { r.stop() })
 	return r
@@ -44,8 +55,13 @@ func (r *rig) start() {
 	r.must(err)
 	f, err := live.Open(r.t.Context(), live.Config{Engine: e, Dir: r.dir})
 	r.must(err)
-	r.Server = New(Config{Flow: f, Engine: e})
-	r.http = httptest.NewServer(r.Server)
+	r.Server = New(Config{Auth: auth.New(auth.Options{DataDir: r.dir}), Flow: f, Engine: e})
+	r.http = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if !r.stranger && req.Header.Get("Authorization") == "" {
+			req.Header.Set("Authorization", r.bearerOfTester)
+		}
+		r.ServeHTTP(w, req)
+	}))
 	r.stop = func() {
 		r.http.CloseClientConnections()
 		r.http.Close()

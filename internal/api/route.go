@@ -19,6 +19,7 @@ type route struct {
 	outMedia string       // of an answer that is not JSON
 	query    []queryParam
 	maxBody  int64
+	isPublic bool
 
 	serve func(*call) error
 	step  step // of a route that edits the flow
@@ -99,3 +100,6 @@ func (r *route) takes(mediaType string) *route { r.inMedia = mediaType; return r
 
 // limit sets the size of the largest body.
 func (r *route) limit(bytes int64) *route { r.maxBody = bytes; return r }
+
+// public lets a route be reached without a token. Its call has no user and no view.
+func (r *route) public() *route { r.isPublic = true; return r }

@@ -12,8 +12,10 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"millrace/internal/auth"
 	"millrace/internal/engine"
 	"millrace/internal/live"
+	"millrace/internal/settings"
 )
 
 // Prefix is the path below which the API is served.
@@ -25,9 +27,14 @@ type Config struct {
 	Engine *engine.Engine
 	Log    *slog.Logger
 	Now    func() time.Time
+
+	Auth     *auth.Authority
+	Settings settings.Settings
+	// Pages, if set, answers a browser's request outside the API, for anyone, and reports whether it had a page or file for it.
+	Pages func(w http.ResponseWriter, r *http.Request, proxyPrefix string) bool
 }
 
-// A Server is the http.Handler of the paths below [Prefix].
+// A Server is the http.Handler of every path. It lets in only those who have signed in.
 type Server struct {
 	Config
 	requests requests
@@ -48,21 +55,6 @@ func New(cfg Config) *Server {
 
 // Close ends the asynchronous requests, and waits for them.
 func (s *Server) Close() { s.requests.close() }
-
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	c := &call{Server: s, w: w, r: r, user: userOf(r), base: baseOf(r), view: s.Flow.View(), query: r.URL.Query()}
-	defer c.recoverPanic()
-	path := strings.TrimPrefix(r.URL.EscapedPath(), Prefix)
-	found, params := findRoute(r.Method, path)
-	if found == nil {
-		c.fail(c.noRoute(path))
-		return
-	}
-	c.params = params
-	if err := found.serve(c); err != nil {
-		c.fail(err)
-	}
-}
 
 func (c *call) noRoute(path string) error {
 	if feature := unbuiltFeature(c.r.Method, path); feature != "" {

@@ -19,6 +19,7 @@ var unbuilt = []struct {
 	{"a metrics endpoint", regexp.MustCompile(` /(flow/metrics/|system-diagnostics/jmx-metrics)`)},
 	{"a list of listening ports", regexp.MustCompile(` /flow/listen-ports`)},
 	{"queue predictions", regexp.MustCompile(` /flow/connections/[^/]+/statistics`)},
+	{"a thread pool to size. \"Concurrent Tasks\" bounds each processor", regexp.MustCompile(`^PUT /controller/config`)},
 	{"processor diagnostics", regexp.MustCompile(` /processors/[^/]+/diagnostics`)},
 }
 

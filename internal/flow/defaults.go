@@ -5,12 +5,18 @@ import "cmp"
 // OwnBundle is the bundle of every type that Millrace has. Its version is that of the NiFi whose names they go by.
 var OwnBundle = Bundle{Group: "millrace", Artifact: "millrace", Version: "2.11.0"}
 
+// The back pressure thresholds of a connection whose group names none.
+const (
+	DefaultMaxCount int64 = 10_000
+	DefaultMaxSize        = "1 GB"
+)
+
 func orElse[T comparable](field *T, otherwise T) { *field = cmp.Or(*field, otherwise) }
 
 // fillDefaults spells out the settings that a new part of a server's flow lacks. parent may be nil.
 func fillDefaults(part Part, parent *Group) {
 	if parent == nil {
-		parent = &Group{DefaultMaxCount: new(int64(10_000)), DefaultMaxSize: "1 GB", DefaultExpiration: "0 sec"}
+		parent = &Group{DefaultMaxCount: new(DefaultMaxCount), DefaultMaxSize: DefaultMaxSize, DefaultExpiration: "0 sec"}
 	}
 	if c := ConfigOf(part); c != nil {
 		c.tidy()

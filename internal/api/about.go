@@ -1,0 +1,161 @@
+package api
+
+import (
+	"io"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"millrace/internal/flow"
+	"millrace/internal/settings"
+	"millrace/proc"
+)
+
+func init() {
+	handle("GET /flow/about", "Names the server, and the release of NiFi whose API it follows", (*call).about)
+	handle("GET /flow/current-user", "Says who is signed in, and what they may do", (*call).currentUser)
+	handle("GET /flow/banners", "Returns the banner", func(c *call) (bannerEntity, error) {
+		banner := c.Settings.Banner
+		return bannerEntity{banners{banner.Text, banner.Text, banner.Color}}, nil
+	})
+	handle("GET /flow/config", "Returns the server's time and the defaults of a connection", func(c *call) (flowConfigurationEntity, error) {
+		return flowConfigurationEntity{flowConfiguration{CurrentTime: clockText(c.Now()), DefaultMaxCount: flow.DefaultMaxCount, DefaultMaxSize: flow.DefaultMaxSize}}, nil
+	})
+	handleRaw("GET /flow/client-id", "Makes up an id for a client's revisions", "text/plain", func(c *call) error {
+		c.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		_, _ = io.WriteString(c.w, uuid.NewString()) // the client has gone
+		return nil
+	})
+	handle("GET /flow/cluster/summary", "Says that the server is in no cluster", func(*call) (clusterSummaryEntity, error) {
+		return clusterSummaryEntity{}, nil
+	})
+	handle("GET /controller/config", "Says how many processor cores the server uses", func(*call) (controllerConfigurationEntity, error) {
+		return controllerConfigurationEntity{revision{Version: new(int64(0))}, permissions{CanRead: true}, controllerConfiguration{runtime.GOMAXPROCS(0)}}, nil
+	})
+	handle("GET /millrace/settings", "Lists the settings, and where each came from", func(c *call) (settingsEntity, error) {
+		return settingsEntity{Unused: c.Settings.Unused, Settings: each(c, c.Settings.Values, func(_ *call, v settings.Value) setting {
+			return setting{v.Name, v.Text, string(v.Source), v.Origin}
+		})}, nil
+	})
+}
+
+type aboutEntity struct {
+	About about `json:"about"`
+}
+
+type about struct {
+	Title         string `json:"title"`
+	Version       string `json:"version"` // NiFi's, since clients choose their calls by it
+	URI           string `json:"uri"`
+	Timezone      string `json:"timezone"`
+	BuildTag      string `json:"buildTag,omitzero"`
+	BuildRevision string `json:"buildRevision,omitzero"`
+}
+
+func (c *call) about() (aboutEntity, error) {
+	a := about{Title: "Millrace", Version: flow.OwnBundle.Version, URI: c.uri(), Timezone: "UTC"}
+	if build, ok := debug.ReadBuildInfo(); ok {
+		a.BuildTag = build.Main.Version
+		for _, s := range build.Settings {
+			if s.Key == "vcs.revision" {
+				a.BuildRevision = s.Value
+			}
+		}
+	}
+	return aboutEntity{a}, nil
+}
+
+type currentUserEntity struct {
+	Identity        string `json:"identity"`
+	Anonymous       bool   `json:"anonymous"`
+	LogoutSupported bool   `json:"logoutSupported"`
+	CanVersionFlows bool   `json:"canVersionFlows"`
+
+	Provenance           permissions             `json:"provenancePermissions"`
+	Counters             permissions             `json:"countersPermissions"`
+	Tenants              permissions             `json:"tenantsPermissions"`
+	Controller           permissions             `json:"controllerPermissions"`
+	Policies             permissions             `json:"policiesPermissions"`
+	System               permissions             `json:"systemPermissions"`
+	ParameterContexts    permissions             `json:"parameterContextPermissions"`
+	RestrictedComponents permissions             `json:"restrictedComponentsPermissions"`
+	Restrictions         []restrictionPermission `json:"componentRestrictionPermissions"`
+}
+
+type restrictionPermission struct {
+	Required    requiredPermission `json:"requiredPermission"`
+	Permissions permissions        `json:"permissions"`
+}
+
+type requiredPermission struct {
+	ID    string `json:"id"`
+	Label string `json:"label"`
+}
+
+func (c *call) currentUser() (currentUserEntity, error) {
+	all := permissions{true, true}
+	return currentUserEntity{
+		Identity: c.user, LogoutSupported: true,
+		Provenance: all, Counters: all, Tenants: all, Controller: all, Policies: all, System: all, ParameterContexts: all, RestrictedComponents: all,
+		Restrictions: each(c, []proc.Permission{proc.ReadFiles, proc.WriteFiles, proc.ExecuteCode}, func(_ *call, p proc.Permission) restrictionPermission {
+			return restrictionPermission{requiredPermission{string(p), strings.ReplaceAll(string(p), "-", " ")}, all}
+		}),
+	}, nil
+}
+
+type bannerEntity struct {
+	Banners banners `json:"banners"`
+}
+
+type banners struct {
+	HeaderText string `json:"headerText"`
+	FooterText string `json:"footerText"`
+	Color      string `json:"color,omitzero"` // not NiFi's
+}
+
+type flowConfigurationEntity struct {
+	FlowConfiguration flowConfiguration `json:"flowConfiguration"`
+}
+
+type flowConfiguration struct {
+	ManagedAuthorizer      bool   `json:"supportsManagedAuthorizer"`
+	ConfigurableAuthorizer bool   `json:"supportsConfigurableAuthorizer"`
+	ConfigurableUsers      bool   `json:"supportsConfigurableUsersAndGroups"`
+	CurrentTime            string `json:"currentTime"`
+	TimeOffset             int    `json:"timeOffset"`
+	DefaultMaxCount        int64  `json:"defaultBackPressureObjectThreshold"`
+	DefaultMaxSize         string `json:"defaultBackPressureDataSizeThreshold"`
+}
+
+type clusterSummaryEntity struct {
+	ClusterSummary struct {
+		Clustered          bool `json:"clustered"`
+		ConnectedToCluster bool `json:"connectedToCluster"`
+		ConnectedNodeCount int  `json:"connectedNodeCount"`
+		TotalNodeCount     int  `json:"totalNodeCount"`
+	} `json:"clusterSummary"`
+}
+
+type controllerConfigurationEntity struct {
+	Revision    revision                `json:"revision"`
+	Permissions permissions             `json:"permissions"`
+	Component   controllerConfiguration `json:"component"`
+}
+
+type controllerConfiguration struct {
+	Threads int `json:"maxTimerDrivenThreadCount"`
+}
+
+type settingsEntity struct {
+	Settings []setting `json:"settings"`
+	Unused   []string  `json:"unusedKeys"`
+}
+
+type setting struct {
+	Name   string `json:"name"`
+	Value  string `json:"value"`
+	Source string `json:"source"`
+	Origin string `json:"origin,omitzero"`
+}

@@ -1,0 +1,163 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"millrace/internal/auth"
+)
+
+const (
+	// HealthPath answers without a token.
+	HealthPath = "/health"
+	// recheckEvery is how long an event stream can outlast the token that opened it.
+	recheckEvery = 2 * time.Second
+)
+
+// safetyHeaders are on every answer. A handler may replace one.
+var safetyHeaders = map[string]string{
+	"Cache-Control":                "no-store",
+	"Content-Security-Policy":      "default-src 'none'; frame-ancestors 'none'",
+	"Cross-Origin-Resource-Policy": "same-origin",
+	"Referrer-Policy":              "same-origin",
+	"X-Content-Type-Options":       "nosniff",
+	"X-Frame-Options":              "DENY",
+}
+
+// ServeHTTP is the gate that every request passes.
+//
+// Invariant: only the pages, the health check and routes declared public are reached without a valid token.
+// A stranger cannot tell the other routes from those that do not exist.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	for name, value := range safetyHeaders {
+		w.Header().Set(name, value)
+	}
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	c := &call{Server: s, w: w, r: r.Clone(ctx), query: r.URL.Query()}
+	defer c.recoverPanic()
+	if err := c.pass(cancel); err != nil {
+		c.fail(err)
+	}
+}
+
+func (c *call) pass(cancel context.CancelFunc) error {
+	if err := c.seeFromOutside(); err != nil {
+		return err
+	}
+	if err := refuseCrossOrigin(c.r); err != nil {
+		return err
+	}
+	if c.servePublic() {
+		return nil
+	}
+	var found *route
+	path, inAPI := strings.CutPrefix(c.r.URL.EscapedPath(), Prefix)
+	if inAPI = inAPI && (path == "" || path[0] == '/'); inAPI {
+		found, c.params = findRoute(c.r.Method, path)
+	}
+	if found != nil && found.isPublic {
+		return found.serve(c)
+	}
+	if err := c.authenticate(); err != nil {
+		return err
+	}
+	if c.r.Method == http.MethodGet {
+		go c.Auth.Watch(c.ctx(), c.token, recheckEvery, cancel)
+	}
+	switch {
+	case found != nil:
+		c.view = c.Flow.View()
+		return found.serve(c)
+	case inAPI:
+		return c.noRoute(path)
+	}
+	return statusError{http.StatusNotFound, fmt.Sprintf("Nothing is here. The page is at %s/nifi, and the API at %s", c.outside.Base(), c.base)}
+}
+
+// seeFromOutside gives the request the host that its client named, and takes a proxy's prefix off its path.
+func (c *call) seeFromOutside() (err error) {
+	if c.outside, err = c.Settings.Proxy.Resolve(c.r); err != nil {
+		return statusError{http.StatusBadRequest, err.Error()}
+	}
+	if u := c.r.URL; u.Path != c.outside.Path {
+		u.Path, u.RawPath = c.outside.Path, strings.TrimPrefix(u.RawPath, c.outside.Prefix)
+	}
+	c.r.Host, c.base = c.outside.Host, c.outside.Base()+Prefix
+	return nil
+}
+
+var crossOrigin http.CrossOriginProtection
+
+// refuseCrossOrigin covers signing in too. A page of another site cannot forge the host that is compared,
+// since a browser sends its headers only with a consent that the server never gives.
+func refuseCrossOrigin(r *http.Request) error {
+	if crossOrigin.Check(r) != nil {
+		return statusError{http.StatusForbidden, "The request came from a page of another site, and was not carried out. " +
+			"If the page is this server's, its proxy must pass the browser's host and port in Host or X-Forwarded-Host"}
+	}
+	return nil
+}
+
+// servePublic answers what lies outside the API and needs no token, and reports whether the request was for that.
+func (c *call) servePublic() bool {
+	if c.r.Method != http.MethodGet && c.r.Method != http.MethodHead {
+		return false
+	}
+	switch c.r.URL.Path {
+	case "/":
+		c.redirectToPage()
+	case HealthPath:
+		if c.Engine.Store().Err() != nil {
+			http.Error(c.w, "The data folder has failed. The server's log has the details.", http.StatusServiceUnavailable)
+		} else {
+			fmt.Fprintln(c.w, "ok")
+		}
+	default:
+		return c.Pages != nil && c.Pages(c.w, c.r, c.outside.Prefix)
+	}
+	return true
+}
+
+func (c *call) redirectToPage() {
+	http.Redirect(c.w, c.r, c.outside.Base()+"/nifi/", http.StatusFound)
+}
+
+func (c *call) authenticate() (err error) {
+	text, presented := c.presentedToken()
+	if !presented {
+		err = auth.Refusal(`Sign in first. Send "Authorization: Bearer TOKEN" with a token from "millrace token" or from POST ` + c.uri("access", "token"))
+	} else if c.token, err = c.Auth.Verify(text); err == nil {
+		c.user = c.token.User
+		return nil
+	}
+	if !auth.IsRefusal(err) {
+		return c.accessFault(err)
+	}
+	c.w.Header().Set("WWW-Authenticate", `Bearer realm="Millrace"`)
+	return statusError{http.StatusUnauthorized, err.Error()}
+}
+
+// presentedToken passes over another scheme than Bearer, which a browser may be sending to a proxy.
+func (c *call) presentedToken() (string, bool) {
+	if scheme, text, _ := strings.Cut(c.r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(text), true
+	}
+	if cookie, err := c.r.Cookie(c.cookie().Name); err == nil {
+		return cookie.Value, true
+	}
+	return "", false
+}
+
+// accessFault keeps the server's paths from a stranger.
+func (c *call) accessFault(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	c.Log.Error("Nobody can sign in: " + err.Error())
+	return statusError{http.StatusServiceUnavailable, "The server cannot read its credentials. Its log has the details"}
+}
