@@ -272,7 +272,7 @@ func (e *Engine) Queue(id string) (QueueStatus, bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if q := e.queues[id]; q != nil {
-		return q.status(), true
+		return q.status(e.cfg.Clock.Now().UnixMilli()), true
 	}
 	return QueueStatus{}, false
 }

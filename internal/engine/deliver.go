@@ -68,6 +68,7 @@ func (t *task) release() {
 				delete(n.retries, r.UUID)
 			}
 			q.leave(r)
+			q.out.add(r)
 			t.tally.in.add(r)
 			r.Lease = free
 			t.files++

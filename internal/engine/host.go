@@ -53,6 +53,17 @@ func (h *host) Logs(level proc.Level) bool {
 const componentKey = "component"
 
 func (h *host) Log(level proc.Level, about *flowfile.Record, message string) {
+	h.count(occurrence{level: level, about: about, message: message})
+	h.write(level, about, message)
+}
+
+func (h *host) count(o occurrence) {
+	if o.level >= max(proc.Warn, h.plan.BulletinLevel) {
+		h.e.board.count(h.plan, h.Now(), o)
+	}
+}
+
+func (h *host) write(level proc.Level, about *flowfile.Record, message string) {
 	if level >= h.plan.BulletinLevel {
 		b := Bulletin{Time: h.Now(), Level: level, ComponentID: h.plan.ID, Component: h.plan.Name, Message: message}
 		if about != nil {
@@ -65,23 +76,26 @@ func (h *host) Log(level proc.Level, about *flowfile.Record, message string) {
 	}
 }
 
-// fail reports an error and what became of the data. A flood of them is cut short, since each FlowFile keeps its own.
-func (h *host) fail(about *flowfile.Record, err error, fate string) {
+// fail reports an error and what became of the data.
+func (h *host) fail(about *flowfile.Record, err error, fate string) { h.failInto("", about, err, fate) }
+
+// failInto is fail for a FlowFile that is now in a queue. A flood is counted, but cut short in the log,
+// since each FlowFile keeps its own error.
+func (h *host) failInto(queue string, about *flowfile.Record, err error, fate string) {
+	cause := strings.TrimSuffix(err.Error(), ".")
+	h.count(occurrence{proc.Error, about, queue, cause, fate})
 	allowed, skipped := h.e.board.admit(h.plan.ID, h.Now())
 	if !allowed {
 		return
 	}
-	message := strings.TrimSuffix(err.Error(), ".")
-	if fate != "" {
-		message += ". " + fate
-	}
+	message := withFate(cause, fate)
 	if skipped > 0 {
 		message += fmt.Sprintf(" (%d errors before this one were not logged)", skipped)
 	}
 	if crash, ok := errors.AsType[*proc.PanicError](err); ok {
 		h.e.cfg.Log.Error(string(crash.Stack), componentKey, h.plan.Path())
 	}
-	h.Log(proc.Error, about, message)
+	h.write(proc.Error, about, message)
 }
 
 func describe(about *flowfile.Record, message string) string {

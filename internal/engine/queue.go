@@ -31,6 +31,7 @@ type queue struct {
 	coldPages []*frame.Page      // penalized, by the end of that
 
 	count, bytes int64
+	in, out      Amount    // since the engine was opened: what has arrived, and what its destination has taken
 	swapping     bool      // records are on their way to a page or from one, so the order is not known
 	swapAfter    time.Time // swapping has failed, and rests until then
 	expiry       alarm
@@ -43,14 +44,18 @@ func (q *queue) full() bool {
 	return q.link.MaxCount > 0 && q.count >= q.link.MaxCount || q.link.MaxBytes > 0 && q.bytes >= q.link.MaxBytes
 }
 
-// arrive adds FlowFiles that are new to the queue.
+// arrive adds FlowFiles that are new to the queue. For those that were recovered, now is 0.
 func (q *queue) arrive(records []*flowfile.Record, pages []*frame.Page, now int64) {
+	count, bytes := q.count, q.bytes
 	for _, r := range records {
 		q.count, q.bytes = q.count+1, q.bytes+r.Content.Len
 	}
 	for _, p := range pages {
 		q.count, q.bytes = q.count+p.Count, q.bytes+p.Bytes
 		q.insertPage(p, now)
+	}
+	if now != 0 {
+		q.in = q.in.Plus(Amount{q.count - count, q.bytes - bytes})
 	}
 	q.insert(records, now)
 }

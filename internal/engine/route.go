@@ -12,6 +12,9 @@ import (
 // route turns an outcome into a change for each connection of its relationship, or into one that ends the FlowFile.
 func (t *task) route(o *proc.Outcome, now time.Time) {
 	n, c := t.n, o.Change
+	if c.Transit != flowfile.NoTransit {
+		t.tally.cross(&c)
+	}
 	var outputs []int
 	if o.Rel != nil || t.session == nil {
 		index := 0
@@ -90,9 +93,20 @@ func (t *task) report(o *proc.Outcome, retried bool) {
 		fate = "Sent to " + o.Rel.Name() + " unchanged"
 	}
 	if !o.Quiet() {
-		t.fail(o.Base, o.Err, fate)
+		t.failInto(t.destination(o, retried), o.Base, o.Err, fate)
 	}
 	if t.tally.lastError = describe(o.Base, o.Err.Error()); o.Stay {
 		t.tally.stayedIn = o.Base.Queue
 	}
+}
+
+// destination returns the queue in which a failed FlowFile can be found, if any.
+func (t *task) destination(o *proc.Outcome, retried bool) string {
+	if o.Stay || retried {
+		return o.Base.Queue
+	}
+	if outputs := t.n.routes[o.Rel.Index()].outputs; len(outputs) > 0 {
+		return t.n.outputs[outputs[0]].id
+	}
+	return ""
 }

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
+	"time"
 
 	"millrace/internal/flow"
 	"millrace/lang/units"
@@ -15,17 +17,15 @@ import (
 type Status struct {
 	Components []ComponentStatus // upstream first
 	Queues     []QueueStatus     // likewise, and then those that the flow has no connection for
+	Services   map[string]Activity
 }
 
 // ComponentStatus is the status of a processor, port or funnel.
 type ComponentStatus struct {
 	*flow.Component
 	Totals
-	Running bool
-	Tasks   int
-	// Trouble says why it has work left that is not queued: it cannot start, its last run failed, it owes
-	// the outside something, or it is a source that is held back.
-	Trouble string
+	Activity
+	Running bool // it is meant to
 }
 
 // QueueStatus is the status of a connection.
@@ -33,7 +33,11 @@ type QueueStatus struct {
 	ID   string
 	Link *flow.Link // nil if the flow has no such connection
 	Amount
+	In, Out Amount // since the engine was opened: what has arrived, and what its destination has taken
 	Expired int64
+	// WaitingSince is when its oldest FlowFile was queued. Under a prioritizer it may be that of a younger one.
+	WaitingSince time.Time
+	Availability string // in NiFi's words
 	// Why says why its FlowFiles are not moving, if there are any and they are not.
 	Why string
 	// Stuck says that they wait for a processor that does not take them, and do not just rest at the end of the flow.
@@ -44,18 +48,25 @@ type QueueStatus struct {
 func (e *Engine) Status() (s Status) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	now := e.cfg.Clock.Now().UnixMilli()
+	s.Components, s.Queues = make([]ComponentStatus, 0, len(e.nodes)), make([]QueueStatus, 0, len(e.queues))
 	for _, n := range e.nodes {
-		c := ComponentStatus{Component: n.plan, Totals: n.totals, Running: n.want, Tasks: n.tasks, Trouble: e.troubleOf(n)}
+		c := ComponentStatus{Component: n.plan, Totals: n.totals, Activity: e.activityOf(n), Running: n.want}
 		c.Routed = maps.Clone(c.Routed)
 		s.Components = append(s.Components, c)
 		for _, q := range n.outputs {
-			s.Queues = append(s.Queues, q.status())
+			s.Queues = append(s.Queues, q.status(now))
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(e.queues)) {
-		if q := e.queues[id]; q.link == nil {
-			s.Queues = append(s.Queues, q.status())
+	linked := len(s.Queues)
+	for _, q := range e.queues {
+		if q.link == nil {
+			s.Queues = append(s.Queues, q.status(now))
 		}
+	}
+	slices.SortFunc(s.Queues[linked:], func(a, b QueueStatus) int { return strings.Compare(a.ID, b.ID) })
+	for id, service := range e.services {
+		s.Services = with(s.Services, id, service.activity())
 	}
 	return s
 }
@@ -76,9 +87,10 @@ func (e *Engine) troubleOf(n *node) string {
 	return ""
 }
 
-func (q *queue) status() QueueStatus {
-	s := QueueStatus{ID: q.id, Link: q.link, Amount: Amount{q.count, q.bytes}, Expired: q.expired}
-	if q.count > 0 {
+func (q *queue) status(now int64) QueueStatus {
+	s := QueueStatus{ID: q.id, Link: q.link, Amount: Amount{q.count, q.bytes}, In: q.in, Out: q.out, Expired: q.expired}
+	if s.Availability = q.availability(now); q.count > 0 {
+		s.WaitingSince = q.waitingSince()
 		s.Why, s.Stuck = q.why()
 	}
 	return s
