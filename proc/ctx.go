@@ -88,7 +88,7 @@ func (c *Ctx) Count(counter string, delta int64) {
 // For one that must survive a restart, see [Spec.Debt].
 func (c *Ctx) AfterCommit(f func()) { c.task().addHook(hook{committed: f}) }
 
-// OnRollback runs f if this call's work is undone, so that the component can forget having done it.
+// OnRollback runs f if this call's work is undone, by an error or a retry, so that the component can forget having done it.
 func (c *Ctx) OnRollback(f func()) { c.task().addHook(hook{undone: f}) }
 
 // Yield rests the processor for its yield duration after this run.

@@ -65,12 +65,12 @@ func TestPrioritizers(t *testing.T) {
 }
 
 // deepQueue fills "q", before the stopped processor that it returns, with FlowFiles of random priority.
-func deepQueue(r *rig, count int, by ...flow.Prioritizer) (p *flow.Processor, byPriority []string) {
+func deepQueue(r *rig, count int) (p *flow.Processor, byPriority []string) {
 	priorities := rand.New(rand.NewPCG(1, 2)).Perm(count)
 	r.add("source", finite(count, func(f *proc.File, i int) { f.SetInt("priority", int64(priorities[i])) }))
 	p = r.add("p", pass)
 	p.State = flow.Enabled
-	prioritized(r.connect("q", "source", "ok", "p"), by...)
+	r.connect("q", "source", "ok", "p")
 	r.connect("ok", "p", "ok", "end")
 	r.apply()
 	byPriority = make([]string, count)
@@ -110,7 +110,7 @@ func TestANewPrioritizerAppliesToWhatIsSwapped(t *testing.T) {
 
 func TestADeepPriorityQueueIsNotRewrittenForEachMemoryful(t *testing.T) {
 	writesEach := func(count int) float64 {
-		r := newRig(t, swapAt(160), func(cfg *engine.Config) { cfg.Store.Sizes.Inline = 1 })
+		r := newRig(t, swapAt(80), func(cfg *engine.Config) { cfg.Store.Sizes.Inline = 1 })
 		var writes atomic.Int64
 		r.disk.SetHook(func(op memfs.Op) error {
 			if op.Kind == memfs.Write && strings.Contains(op.Path, "content") {
@@ -118,15 +118,26 @@ func TestADeepPriorityQueueIsNotRewrittenForEachMemoryful(t *testing.T) {
 			}
 			return nil
 		})
-		p, byPriority := deepQueue(r, count, flow.PriorityAttribute)
+		left := 0
+		p := r.between(each(func(_ *proc.Ctx, f *proc.File) error {
+			if left++; f.Get("priority") != strconv.Itoa(left-1) {
+				return errBroken
+			}
+			return nil
+		}), "failure")
+		p.State, p.AutoTerminated = flow.Enabled, []string{"ok"}
+		prioritized(r.connection("in"), flow.PriorityAttribute)
+		r.apply()
+		for _, priority := range rand.New(rand.NewPCG(1, 2)).Perm(count) {
+			r.check(r.e.Put("in", map[string]string{"priority": strconv.Itoa(priority)}, nil))
+		}
 		p.State = flow.Running
 		r.apply()
-		r.want("ok", byPriority...)
+		equal(t, "in order", r.status("p").Routed, map[string]int{"ok": count})
 		return float64(writes.Load()) / float64(count)
 	}
-	// Eight times the depth would be eight times the cost.
 	small, large := writesEach(2000), writesEach(16_000)
-	if t.Log(small, large); small == 0 || large > 2.5*small {
+	if small == 0 || large > 2.5*small {
 		t.Errorf("%.2f writes for each of 2,000 FlowFiles, and %.2f for each of 16,000", small, large)
 	}
 }
