@@ -109,24 +109,19 @@ func TestANewPrioritizerAppliesToWhatIsSwapped(t *testing.T) {
 }
 
 func TestADeepPriorityQueueIsNotRewrittenForEachMemoryful(t *testing.T) {
-	writesEach := func(count int) float64 {
-		r := newRig(t, swapAt(80), func(cfg *engine.Config) { cfg.Store.Sizes.Inline = 1 })
-		var writes atomic.Int64
-		r.disk.SetHook(func(op memfs.Op) error {
-			if op.Kind == memfs.Write && strings.Contains(op.Path, "content") {
-				writes.Add(1)
-			}
-			return nil
-		})
+	const count = 16_000
+	// paged returns the bytes of all the pages that were written, since nothing here reclaims any.
+	paged := func(by flow.Prioritizer) (bytes float64) {
+		r := newRig(t, swapAt(160), func(cfg *engine.Config) { cfg.Store.Sizes.Inline = 1 })
 		left := 0
 		p := r.between(each(func(_ *proc.Ctx, f *proc.File) error {
-			if left++; f.Get("priority") != strconv.Itoa(left-1) {
+			if left++; by == flow.PriorityAttribute && f.Get("priority") != strconv.Itoa(left-1) {
 				return errBroken
 			}
 			return nil
 		}), "failure")
 		p.State, p.AutoTerminated = flow.Enabled, []string{"ok"}
-		prioritized(r.connection("in"), flow.PriorityAttribute)
+		prioritized(r.connection("in"), by)
 		r.apply()
 		for _, priority := range rand.New(rand.NewPCG(1, 2)).Perm(count) {
 			r.check(r.e.Put("in", map[string]string{"priority": strconv.Itoa(priority)}, nil))
@@ -134,11 +129,18 @@ func TestADeepPriorityQueueIsNotRewrittenForEachMemoryful(t *testing.T) {
 		p.State = flow.Running
 		r.apply()
 		equal(t, "in order", r.status("p").Routed, map[string]int{"ok": count})
-		return float64(writes.Load()) / float64(count)
+		entries, err := r.disk.ReadDir("/data/content")
+		r.check(err)
+		for _, entry := range entries {
+			info, err := entry.Info()
+			r.check(err)
+			bytes += float64(info.Size())
+		}
+		return bytes
 	}
-	small, large := writesEach(2000), writesEach(16_000)
-	if small == 0 || large > 2.5*small {
-		t.Errorf("%.2f writes for each of 2,000 FlowFiles, and %.2f for each of 16,000", small, large)
+	times := paged(flow.PriorityAttribute) / paged(flow.FirstInFirstOut)
+	if t.Logf("each FlowFile was written %.1f times", times); times < 1.1 || times > 3 {
+		t.Error("a hundred memoryfuls should take a few passes")
 	}
 }
 
