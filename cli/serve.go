@@ -17,6 +17,7 @@ import (
 	"millrace/internal/engine"
 	"millrace/internal/listen"
 	"millrace/internal/live"
+	"millrace/internal/monitor"
 	"millrace/internal/settings"
 	"millrace/lang/units"
 	"millrace/web"
@@ -88,8 +89,10 @@ func serve(ctx context.Context, out io.Writer, s *settings.Settings, paths []str
 	if err := addDefinitions(ctx, f, definitions, log); err != nil {
 		return exit{statusInvalid, err}
 	}
+	m := monitor.Open(monitor.Config{Engine: e, Flow: f, Log: log})
+	defer func() { closing(m.Close()) }()
 	authority := auth.New(auth.Options{DataDir: dir, Lifetime: s.TokenLifetime})
-	server := api.New(api.Config{Flow: f, Engine: e, Log: log, Auth: authority, Settings: *s, Pages: pages(s.Banner)})
+	server := api.New(api.Config{Flow: f, Engine: e, Monitor: m, Log: log, Auth: authority, Settings: *s, Pages: pages(s.Banner)})
 	defer server.Close()
 
 	welcome, err := authority.Prepare() // last, since a start that failed after it would lose the password
@@ -99,6 +102,7 @@ func serve(ctx context.Context, out io.Writer, s *settings.Settings, paths []str
 	greet(out, port, s, welcome)
 
 	group, ctx := errgroup.WithContext(ctx)
+	context.AfterFunc(ctx, m.EndWatches) // or the port would wait for the event streams
 	group.Go(func() error { return port.Serve(ctx, server, secure, log) })
 	group.Go(func() error { return e.Wait(ctx) })
 	if err := group.Wait(); err != nil {

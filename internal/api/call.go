@@ -38,6 +38,7 @@ type call struct {
 	user  string
 	base  string // the URL of the API
 	view  *live.View
+	seen  *sighting
 
 	token   auth.Token
 	outside proxy.Outside

@@ -10,16 +10,17 @@ import (
 
 type connectionEntity struct {
 	entity
-	SourceID           string          `json:"sourceId"`
-	SourceGroupID      string          `json:"sourceGroupId"`
-	SourceType         flow.Kind       `json:"sourceType"`
-	DestinationID      string          `json:"destinationId"`
-	DestinationGroupID string          `json:"destinationGroupId"`
-	DestinationType    flow.Kind       `json:"destinationType"`
-	Bends              []flow.Position `json:"bends"`
-	LabelIndex         int             `json:"labelIndex"`
-	ZIndex             int64           `json:"zIndex"`
-	Component          connection      `json:"component"`
+	SourceID           string           `json:"sourceId"`
+	SourceGroupID      string           `json:"sourceGroupId"`
+	SourceType         flow.Kind        `json:"sourceType"`
+	DestinationID      string           `json:"destinationId"`
+	DestinationGroupID string           `json:"destinationGroupId"`
+	DestinationType    flow.Kind        `json:"destinationType"`
+	Bends              []flow.Position  `json:"bends"`
+	LabelIndex         int              `json:"labelIndex"`
+	ZIndex             int64            `json:"zIndex"`
+	Component          connection       `json:"component"`
+	Status             connectionStatus `json:"status"`
 }
 
 type connection struct {
@@ -110,7 +111,7 @@ func (c *call) connectionEntity(l *flow.Connection) connectionEntity {
 	return connectionEntity{
 		entity: c.entity(l), SourceID: from.ID, SourceGroupID: from.GroupID, SourceType: from.Type,
 		DestinationID: to.ID, DestinationGroupID: to.GroupID, DestinationType: to.Type,
-		Bends: l.Bends, LabelIndex: l.LabelIndex, ZIndex: l.ZIndex, Component: out,
+		Bends: l.Bends, LabelIndex: l.LabelIndex, ZIndex: l.ZIndex, Component: out, Status: c.connectionStatus(l),
 	}
 }
 

@@ -15,6 +15,8 @@ type groupEntity struct {
 	groupCounts
 	ParameterContext *contextReference `json:"parameterContext,omitzero"`
 	Component        group             `json:"component"`
+	Status           groupStatus       `json:"status"`
+	Bulletins        []bulletinEntity  `json:"bulletins"`
 }
 
 type group struct {
@@ -156,7 +158,10 @@ func (c *call) groupEntity(g *flow.Group) groupEntity {
 		&g.Name, &g.Comments, &g.FlowFileConcurrency, &g.OutboundPolicy, &g.ExecutionEngine, &g.LogFileSuffix,
 		g.DefaultMaxCount, &g.DefaultMaxSize, &g.DefaultExpiration,
 	}
-	return groupEntity{entity: c.entity(g), groupCounts: counts, ParameterContext: context, Component: group{placedOf(g), counts, settings, context}}
+	return groupEntity{
+		entity: c.entity(g), groupCounts: counts, ParameterContext: context, Component: group{placedOf(g), counts, settings, context},
+		Status: c.groupStatus(g), Bulletins: c.bulletinsOf(g.ID),
+	}
 }
 
 func (c *call) groupCounts(id string) (counts groupCounts) {

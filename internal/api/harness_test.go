@@ -17,6 +17,7 @@ import (
 	"millrace/internal/auth"
 	"millrace/internal/engine"
 	"millrace/internal/live"
+	"millrace/internal/monitor"
 	"millrace/internal/store"
 )
 
@@ -55,7 +56,8 @@ func (r *rig) start() {
 	r.must(err)
 	f, err := live.Open(r.t.Context(), live.Config{Engine: e, Dir: r.dir})
 	r.must(err)
-	r.Server = New(Config{Auth: auth.New(auth.Options{DataDir: r.dir}), Flow: f, Engine: e})
+	m := monitor.Open(monitor.Config{Engine: e, Flow: f})
+	r.Server = New(Config{Monitor: m, Auth: auth.New(auth.Options{DataDir: r.dir}), Flow: f, Engine: e})
 	r.http = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if !r.stranger && req.Header.Get("Authorization") == "" {
 			req.Header.Set("Authorization", r.bearerOfTester)
@@ -66,6 +68,7 @@ func (r *rig) start() {
 		r.http.CloseClientConnections()
 		r.http.Close()
 		r.Server.Close()
+		r.must(m.Close())
 		r.must(f.Close())
 		r.must(e.Close(context.Background()))
 	}

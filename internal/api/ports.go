@@ -10,10 +10,12 @@ import (
 
 type portEntity struct {
 	entity
-	OperatePermissions permissions `json:"operatePermissions"`
-	PortType           flow.Kind   `json:"portType"`
-	AllowRemoteAccess  bool        `json:"allowRemoteAccess"`
-	Component          port        `json:"component"`
+	OperatePermissions permissions      `json:"operatePermissions"`
+	PortType           flow.Kind        `json:"portType"`
+	AllowRemoteAccess  bool             `json:"allowRemoteAccess"`
+	Component          port             `json:"component"`
+	Status             portStatus       `json:"status"`
+	Bulletins          []bulletinEntity `json:"bulletins"`
 }
 
 type port struct {
@@ -67,7 +69,10 @@ func (c *call) portEntity(p *flow.Port) portEntity {
 		placedOf(p), p.Name, p.Comments, scheduledState(c.view.Component(p.ID)), p.Kind, p.Tasks, p.Remote, p.Function,
 		c.validation(p.ID).ValidationErrors,
 	}
-	return portEntity{entity: c.entity(p), OperatePermissions: c.permissions(p), PortType: p.Kind, AllowRemoteAccess: p.Remote, Component: out}
+	return portEntity{
+		entity: c.entity(p), OperatePermissions: c.permissions(p), PortType: p.Kind, AllowRemoteAccess: p.Remote, Component: out,
+		Status: c.portStatus(p), Bulletins: c.bulletinsOf(p.ID),
+	}
 }
 
 func applyPort(e *edit, p *flow.Port, in *portInput) error {

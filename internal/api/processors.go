@@ -13,9 +13,11 @@ import (
 
 type processorEntity struct {
 	entity
-	OperatePermissions permissions `json:"operatePermissions"`
-	InputRequirement   string      `json:"inputRequirement"`
-	Component          processor   `json:"component"`
+	OperatePermissions permissions      `json:"operatePermissions"`
+	InputRequirement   string           `json:"inputRequirement"`
+	Component          processor        `json:"component"`
+	Status             processorStatus  `json:"status"`
+	Bulletins          []bulletinEntity `json:"bulletins"`
 }
 
 type processor struct {
@@ -127,13 +129,16 @@ func (c *call) processorEntity(p *flow.Processor) processorEntity {
 			DefaultPeriod: map[string]string{"TIMER_DRIVEN": cmp.Or(d.DefaultPeriod, "0 sec"), "CRON_DRIVEN": everySecond},
 		},
 	}
-	if out.State == "STOPPED" && c.Engine.Activity(p.ID).Phase == engine.Running { // once
+	if out.State == "STOPPED" && c.figures(p.ID).Phase == engine.Running { // once
 		out.State = "RUNNING"
 	}
 	if compiled.Instance != nil {
 		out.InputRequirement, out.SupportsParallel, out.SupportsBatching = inputRequirements[d.Input], !compiled.Instance.Serial(), true
 	}
-	return processorEntity{entity: c.entity(p), OperatePermissions: c.permissions(p), InputRequirement: out.InputRequirement, Component: out}
+	return processorEntity{
+		entity: c.entity(p), OperatePermissions: c.permissions(p), InputRequirement: out.InputRequirement, Component: out,
+		Status: c.processorStatus(p), Bulletins: c.bulletinsOf(p.ID),
+	}
 }
 
 // relationshipsOf gives a placeholder those that its flow uses.

@@ -15,6 +15,7 @@ import (
 	"millrace/internal/auth"
 	"millrace/internal/engine"
 	"millrace/internal/live"
+	"millrace/internal/monitor"
 	"millrace/internal/settings"
 )
 
@@ -23,10 +24,11 @@ const Prefix = "/nifi-api"
 
 // Config is what a Server serves.
 type Config struct {
-	Flow   *live.Flow
-	Engine *engine.Engine
-	Log    *slog.Logger
-	Now    func() time.Time
+	Flow    *live.Flow
+	Engine  *engine.Engine
+	Monitor *monitor.Monitor
+	Log     *slog.Logger
+	Now     func() time.Time
 
 	Auth     *auth.Authority
 	Settings settings.Settings

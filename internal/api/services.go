@@ -12,9 +12,11 @@ import (
 
 type serviceEntity struct {
 	entity
-	OperatePermissions permissions `json:"operatePermissions"`
-	ParentGroupID      string      `json:"parentGroupId,omitzero"`
-	Component          service     `json:"component"`
+	OperatePermissions permissions      `json:"operatePermissions"`
+	ParentGroupID      string           `json:"parentGroupId,omitzero"`
+	Component          service          `json:"component"`
+	Status             serviceStatus    `json:"status"`
+	Bulletins          []bulletinEntity `json:"bulletins"`
 }
 
 type service struct {
@@ -142,7 +144,10 @@ func (c *call) serviceEntity(s *flow.Service) serviceEntity {
 	if c.flag("includeReferencingComponents", true) {
 		out.References = c.references(s.ID, map[string]bool{})
 	}
-	return serviceEntity{entity: c.entity(s), OperatePermissions: c.permissions(s), ParentGroupID: s.GroupID, Component: out}
+	return serviceEntity{
+		entity: c.entity(s), OperatePermissions: c.permissions(s), ParentGroupID: s.GroupID, Component: out,
+		Status: c.serviceStatus(&out), Bulletins: c.bulletinsOf(s.ID),
+	}
 }
 
 func (c *call) serviceState(s *flow.Component) string {

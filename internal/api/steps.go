@@ -142,7 +142,7 @@ func (c *call) runSteps(e *live.Editing, steps []editStep) (replies []func() any
 			return nil, err
 		}
 		replies = append(replies, func() any {
-			own.view = c.view
+			own.view, own.seen = c.view, c.sighting()
 			return reply(own)
 		})
 	}
@@ -151,6 +151,7 @@ func (c *call) runSteps(e *live.Editing, steps []editStep) (replies []func() any
 
 func (c *call) callOf(s editStep) (*call, error) {
 	own := *c
+	own.seen = c.sighting()
 	target, err := url.Parse(s.Path)
 	if err == nil {
 		own.route, own.params = findRoute(s.Method, strings.TrimPrefix(target.EscapedPath(), Prefix))
