@@ -47,7 +47,11 @@ It works while the server runs, and before its first start.`,
 			} else if err != nil {
 				return exit{statusInvalid, fmt.Errorf("%w. Nothing was changed", err)}
 			}
-			if user, err = authorityOf(c, s).SetPassword(user, password); err != nil {
+			authority, err := authorityOf(c, s)
+			if err != nil {
+				return err
+			}
+			if user, err = authority.SetPassword(user, password); err != nil {
 				return exit{statusStore, err}
 			}
 			fmt.Fprintf(c.OutOrStdout(), "The password of %q is set. Earlier tokens no longer work.\n", user)
@@ -60,12 +64,14 @@ It works while the server runs, and before its first start.`,
 }
 
 // authorityOf tells of a folder that is new, since credentials in a mistyped one would be of no use.
-func authorityOf(c *cobra.Command, s *settings.Settings) *auth.Authority {
-	dir := s.Engine.Store.Dir
-	if _, err := os.Stat(dir); errors.Is(err, os.ErrNotExist) {
+func authorityOf(c *cobra.Command, s *settings.Settings) (*auth.Authority, error) {
+	dir, err := becomeOwner(s.Engine.Store.Dir)
+	if errors.Is(err, os.ErrNotExist) {
 		fmt.Fprintf(c.ErrOrStderr(), "Making the new data folder %s. If a server already has another, name that with --data.\n", printable(dir))
+	} else if err != nil {
+		return nil, exit{statusStore, fmt.Errorf("cannot use %s as its owner: %w", s.Engine.Store.Dir, err)}
 	}
-	return auth.New(auth.Options{DataDir: dir, Lifetime: s.TokenLifetime})
+	return auth.New(auth.Options{DataDir: dir, Lifetime: s.TokenLifetime}), nil
 }
 
 // readPassword gives up when ctx ends, and leaves the terminal as it found it.

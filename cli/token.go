@@ -22,7 +22,11 @@ It works while the server runs, and before its first start.`,
 			if err != nil {
 				return err
 			}
-			token, err := authorityOf(c, s).Grant()
+			authority, err := authorityOf(c, s)
+			if err != nil {
+				return err
+			}
+			token, err := authority.Grant()
 			if err != nil {
 				return exit{statusStore, err}
 			}

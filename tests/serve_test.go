@@ -15,6 +15,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"millrace/vfs"
 )
 
 // A served is the real program as a server, and a client of it that keeps no cookies.
@@ -159,6 +161,25 @@ func TestPasswdAndTokenBeforeAndBesideTheServer(t *testing.T) {
 	s.signIn("admin", "the first password", 400)
 	s.signIn("ops", "the second password", 201)
 	s.ask(whoAmI, w.token(), nil, 200, `"ops"`)
+}
+
+func TestPasswdAsRootLeavesTheFilesToTheFoldersOwner(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can act as another user")
+	}
+	w := newWorkdir(t)
+	must(t, os.Mkdir(w.at("data"), 0o700))
+	must(t, os.Chown(w.at("data"), 54321, 54321))
+	if output, err := w.passwd("a password for another"); err != nil {
+		t.Fatal(output)
+	}
+	for _, name := range []string{"data/access", "data/access/credentials.json"} {
+		info, err := os.Stat(w.at(name))
+		must(t, err)
+		if owner := vfs.DetailsOf(info).Owner; owner != "54321" {
+			t.Errorf("%s belongs to %s", name, owner)
+		}
+	}
 }
 
 func TestServeReadsNiFisProperties(t *testing.T) {

@@ -147,13 +147,16 @@ func TestAnswersFollowTheProxy(t *testing.T) {
 }
 
 func TestAStreamEndsWithItsToken(t *testing.T) {
-	t.Parallel()
-	r := newStranger(t)
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, r.http.URL+Prefix+"/millrace/events", nil)
-	r.must(err)
-	if routes["GET /millrace/events"] == nil {
-		t.Skip("no stream yet")
+	route := routes["GET /flow/client-id"]
+	defer func(serve func(*call) error) { route.serve = serve }(route.serve)
+	route.serve = func(c *call) error {
+		err := http.NewResponseController(c.w).Flush()
+		<-c.ctx().Done()
+		return err
 	}
+	r := newStranger(t)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, r.http.URL+Prefix+route.pattern, nil)
+	r.must(err)
 	request.Header.Set("Authorization", r.bearer(r.Auth))
 	stream, err := (&http.Client{Timeout: time.Minute}).Do(request)
 	r.must(err)

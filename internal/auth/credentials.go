@@ -122,9 +122,11 @@ func (a *Authority) update(change func(c *credentials, readErr error) error) (cr
 		return c, err
 	}
 	c.Version = formatVersion
-	return c, vfs.WriteAtomic(vfs.OS, a.credentialsPath(), fileMode, func(w io.Writer) error {
-		return errors.Join(json.MarshalWrite(w, c), a.handOver(a.credentialsPath()+vfs.TempSuffix))
-	})
+	data, err := json.Marshal(c)
+	if err != nil {
+		return c, err
+	}
+	return c, vfs.WriteFile(vfs.OS, a.credentialsPath(), data, fileMode)
 }
 
 func (a *Authority) lock() (io.Closer, error) {
@@ -138,10 +140,6 @@ func (a *Authority) lock() (io.Closer, error) {
 			continue
 		} else if err != nil {
 			return nil, fmt.Errorf("cannot lock %s: %w", path, err)
-		}
-		if err := errors.Join(a.handOver(a.dir), a.handOver(path)); err != nil {
-			lock.Close()
-			return nil, err
 		}
 		return lock, nil
 	}

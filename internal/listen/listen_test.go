@@ -124,13 +124,15 @@ func TestOnlyAStalledClientIsDropped(t *testing.T) {
 			server.StartTLS()
 			defer server.Close()
 
-			silent := must(server.Client().Post(server.URL, "", strings.NewReader("body")))
+			silent, err := server.Client().Post(server.URL, "", strings.NewReader("body"))
+			check(err)
 			defer silent.Body.Close()
 			if got := string(must(io.ReadAll(silent.Body))); got != "before after <nil>" {
 				t.Errorf("a silent stream: %q", got)
 			}
 
-			unread := must(server.Client().Get(server.URL + "/endless"))
+			unread, err := server.Client().Get(server.URL + "/endless")
+			check(err)
 			t.Log("an answer that nobody takes:", <-ended)
 			unread.Body.Close()
 

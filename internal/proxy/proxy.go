@@ -17,12 +17,14 @@ import (
 
 // These admit nothing that means anything in HTML, a cookie's attributes, or another part of a URL.
 var (
-	hostPattern   = regexp.MustCompile(`^([A-Za-z0-9_.-]{1,253}|\[[0-9A-Fa-f:.]{2,45}\])(?::(\d{1,5}))?$`)
+	hostPattern   = regexp.MustCompile(`^([A-Za-z0-9_.-]+|\[[0-9A-Fa-f:.]+\])(?::(\d{1,5}))?$`)
 	prefixPattern = regexp.MustCompile(`^(/\.*[A-Za-z0-9_~@:+=-][A-Za-z0-9_~@:+=.-]*)*$`)
 )
 
 // MaxPrefix is the length of the longest path prefix.
 const MaxPrefix = 256
+
+const maxHost = 253 + len(":65535")
 
 // Config describes the proxies in front of the server. The zero value suits none, and any that names its prefix in a header.
 type Config struct {
@@ -103,7 +105,7 @@ func outsideHost(r *http.Request, scheme string) (string, error) {
 		text = local.String() // HTTP/1.0, as load balancers' health checks speak it
 	}
 	parts := hostPattern.FindStringSubmatch(text)
-	if parts == nil {
+	if parts == nil || len(text) > maxHost {
 		return "", fmt.Errorf("The header %s is not a host name or address", name)
 	}
 	host, port := parts[1], parts[2]

@@ -1,0 +1,11 @@
+//go:build !unix
+
+package cli
+
+import "os"
+
+// becomeOwner has nothing to change where a new file inherits the rights of its folder.
+func becomeOwner(dir string) (string, error) {
+	_, err := os.Stat(dir)
+	return dir, err
+}
