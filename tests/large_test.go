@@ -5,6 +5,7 @@ package tests
 import (
 	"archive/zip"
 	"bufio"
+	"compress/flate"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -61,20 +62,20 @@ func runLarge(t *testing.T, name string, write func(io.Writer), stages ...stage)
 func TestLargeZip(t *testing.T) {
 	// The first entry cannot be compressed, so its size and the others' offsets need 64 bits.
 	entries := []struct {
-		name   string
-		method uint16
-		size   int64
-		from   io.Reader
+		name string
+		size int64
+		from io.Reader
 	}{
-		{"noise.bin", zip.Store, 4<<30 + 12345, rand.NewChaCha8([32]byte{})},
-		{"orders.csv", zip.Deflate, 1 << 30, &orderLines{}},
-		{"last.txt", zip.Deflate, 4, strings.NewReader("last")},
+		{"noise.bin", 4<<30 + 12345, rand.NewChaCha8([32]byte{})},
+		{"orders.csv", 1 << 30, &orderLines{}},
+		{"last.txt", 4, strings.NewReader("last")},
 	}
 	sums := map[string]string{}
 	out := runLarge(t, "large.zip", func(w io.Writer) {
 		archive := zip.NewWriter(w)
+		archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
 		for _, e := range entries {
-			entry, err := archive.CreateHeader(&zip.FileHeader{Name: e.name, Method: e.method})
+			entry, err := archive.Create(e.name)
 			must(t, err)
 			sums[e.name] = sumOf(t, io.TeeReader(io.LimitReader(e.from, e.size), entry))
 		}
