@@ -155,7 +155,10 @@ func (f crashFlow) afterFlip(disk *memfs.FS, inContent bool) (outcome string, er
 	if !inContent || !strings.Contains(strings.Join(complaints, " "), "fails its checksum") {
 		return "", fmt.Errorf("%d outputs are missing, and it logged %q", missing, complaints)
 	}
-	if report, err := store.Repair(crashConfig(disk).Store); err != nil || len(report.Salvaged) != missing || report.Queued > 0 {
+	// Many flows drop what takes failure, so a damaged FlowFile must stay where it was.
+	failed := func(s store.Salvaged) bool { return strings.HasSuffix(s.Queue, "/failure") }
+	report, err := store.Repair(crashConfig(disk).Store)
+	if err != nil || len(report.Salvaged) != missing || report.Queued > 0 || slices.ContainsFunc(report.Salvaged, failed) {
 		return "", fmt.Errorf("%d outputs are missing, and repair gives %+v, %w", missing, report, err)
 	}
 	return "reported and held back", nil

@@ -24,12 +24,12 @@ import (
 
 const crashData = "/var/lib/millrace"
 
-// Witness stands for any step that writes outside and logs no intent. It leaves a file named after each FlowFile.
+// Witness stands for any step that writes outside and logs no intent. It leaves an empty file of each filename.
 func init() {
 	proc.Register("tests.Witness", func(s *proc.Spec) proc.Run {
 		success := s.Rel("success", "Every FlowFile.")
 		return proc.Each(func(c *proc.Ctx, f *proc.File) error {
-			file, err := c.FS().OpenFile("/seen/"+f.UUID().String(), os.O_WRONLY|os.O_CREATE, 0o644)
+			file, err := c.FS().OpenFile("/seen/"+f.Get("filename"), os.O_WRONLY|os.O_CREATE, 0o644)
 			if err != nil {
 				return proc.Retry(err)
 			}
@@ -39,7 +39,7 @@ func init() {
 	})
 }
 
-// A crashFlow is a flow with its input. Each file in /out is named "<something>_<uuid>".
+// A crashFlow is a flow with its input. Each file in /out has a random part in its name, given by the step before those that write.
 type crashFlow struct {
 	name string
 	pipeline
@@ -59,7 +59,7 @@ func splittingFlow() crashFlow {
 		{name: "get", kind: "GetFile", properties: settings("Input Directory=/in", "Batch Size=2")},
 		{name: "split", kind: "SplitRecord", onward: "splits", properties: settings("Record Reader=reader", "Record Writer=writer", "Records Per Split=1")},
 		{name: "number", kind: "UpdateAttribute", properties: settings("Store State=Store state locally", "Stateful Variables Initial Value=0",
-			"n=${getStateValue('n'):plus(1)}", "filename=${getStateValue('n'):plus(1)}_${uuid}")},
+			"n=${getStateValue('n'):plus(1)}", "filename=${getStateValue('n'):plus(1)}_${UUID()}")},
 		{name: "witness", kind: "Witness"},
 		{name: "put", kind: "PutFile", properties: settings("Directory=/out/new/folder", "Conflict Resolution Strategy=fail")},
 	}}
@@ -75,7 +75,7 @@ func movingFlow() crashFlow {
 	f := crashFlow{name: "move", moves: true, input: map[string]string{}, pipeline: pipeline{
 		{name: "list", kind: "ListFile", properties: settings("Input Directory=/in")},
 		{name: "fetch", kind: "FetchFile", properties: settings("Completion Strategy=Move File", "Move Destination Directory=/done/new/folder")},
-		{name: "rename", kind: "UpdateAttribute", properties: settings("filename=${filename}_${uuid}")},
+		{name: "rename", kind: "UpdateAttribute", properties: settings("filename=${filename}_${UUID()}")},
 		{name: "put", kind: "PutFile", properties: settings("Directory=/out/new/folder", "Conflict Resolution Strategy=fail")},
 	}}
 	for i := range 5 {
@@ -195,7 +195,7 @@ func (f crashFlow) ended(disk, before *memfs.FS) error {
 	return cmp.Or(nothingTakenBack(before, out), f.nothingLeft(disk, out))
 }
 
-// nothingTakenBack holds because a step that writes outside sees only durable FlowFiles: one that was made again would have another uuid.
+// nothingTakenBack holds because a step that writes outside sees only durable FlowFiles: a step that ran again would give another name.
 func nothingTakenBack(before *memfs.FS, out map[string]string) error {
 	for name, text := range filesIn(before, "/out") {
 		if !strings.HasPrefix(path.Base(name), ".") && out[name] != text {

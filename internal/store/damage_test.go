@@ -231,6 +231,21 @@ func TestThinnedSegmentSurvivesDamageToItsTable(t *testing.T) {
 	}
 }
 
+func TestPageSurvivesOneDamagedCopy(t *testing.T) {
+	m := newModel(t, 1)
+	m.open()
+	m.do("create create swapOut")
+	_, pages := m.store.Queued()
+	m.must(m.store.Close())
+	for i, claim := range pages[0].Copies {
+		m.must(m.fs.FlipBit(layout.Path("/var/data/content", claim.Segment, content.Suffix), 8*claim.Blob))
+		report, err := Repair(tinyOptions(m.fs))
+		if m.must(err); len(report.Damage) == 0 || report.LostFlowFiles != int64(i) || report.Queued != int64(2-i) {
+			t.Errorf("with %d copies damaged, the report is %+v", i+1, report)
+		}
+	}
+}
+
 func TestSalvageKeepsWhatCanBeRead(t *testing.T) {
 	m := newModel(t, 1)
 	m.open()
