@@ -102,7 +102,9 @@ func (b *binder) parse(p *Property) error {
 			return p.rejected(text, err)
 		}
 		if _, constant := template.Constant(); !constant && (p.Scope == Attributes || p.perRun) {
-			p.template = template
+			if p.template = template; !p.Sensitive {
+				b.in.attributes = append(b.in.attributes, template.Attributes()...)
+			}
 			return nil
 		}
 		if text, err = template.Eval(environment{b.cfg.Now}); err != nil {

@@ -10,14 +10,15 @@ import (
 type Instance struct {
 	Type *Type
 
-	spec     *Spec
-	broken   error // the spec function has panicked
-	shape    Shape
-	enable   Enable[any]
-	rels     []*Rel
-	services []string
-	opened   int // how many of the spec's resources are open
-	value    any
+	spec       *Spec
+	broken     error // the spec function has panicked
+	shape      Shape
+	enable     Enable[any]
+	rels       []*Rel
+	services   []string
+	attributes []string
+	opened     int // how many of the spec's resources are open
+	value      any
 }
 
 // Describe returns what the spec declared.
@@ -28,6 +29,9 @@ func (in *Instance) Relationships() []*Rel { return in.rels }
 
 // Services returns the ids of the controller services that the instance uses.
 func (in *Instance) Services() []string { return in.services }
+
+// ReferencedAttributes returns the names of those that its properties' expressions read, secrets aside.
+func (in *Instance) ReferencedAttributes() []string { return in.attributes }
 
 // Polls reports whether the instance is a source that looks for data, and so can find none.
 func (in *Instance) Polls() bool { return in.shape.polls }

@@ -23,6 +23,7 @@ type Spec struct {
 // A Description is what a spec says of its type. It yields the docs page and the descriptors.
 type Description struct {
 	Doc           string
+	Tags          []string
 	Stable        bool
 	Effect        Effect
 	Owes          bool // it declares a [Debt]
@@ -66,6 +67,9 @@ const (
 
 // Doc says what the type does, in a sentence; more paragraphs may follow.
 func (s *Spec) Doc(text string) *Spec { s.d.Doc = text; return s }
+
+// Tags adds words that people search for and that the type's name lacks, such as "unzip".
+func (s *Spec) Tags(words ...string) *Spec { s.d.Tags = append(s.d.Tags, words...); return s }
 
 // Stable promises that the type's properties and behaviour will be kept. Without it a type is experimental.
 func (s *Spec) Stable() *Spec { s.d.Stable = true; return s }

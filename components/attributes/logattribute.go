@@ -29,6 +29,7 @@ func logAttribute(s *proc.Spec) proc.Run {
 	s.Doc("Writes a FlowFile's attributes, and if asked its content, to the log.\n\n" +
 		`Line breaks and control characters in the data are written as escapes such as \n and \x1b, ` +
 		"so data can neither pose as a line of the log nor drive a terminal.").Stable().Pure()
+	s.Tags("log", "debug", "print", "attributes")
 	level := s.Enum("Log Level", "trace", "debug", "info", "warn", "error").Default("info").Doc("The level of the message.")
 	withPayload := s.Bool("Log Payload").Default("false").Doc("Log the content too, if it is smaller than 1 MB.")
 	filter := declareFilter(s)

@@ -9,6 +9,7 @@ func routeOnAttribute(s *proc.Spec) proc.Run {
 	const byName, ifAll, ifAny = "Route to Property name", "Route to 'match' if all match", "Route to 'match' if any matches"
 	s.Doc("Routes a FlowFile by testing its attributes.\n\n" +
 		"If a rule cannot be evaluated, the FlowFile stays queued and is penalized.").Stable().Pure()
+	s.Tags("route", "filter", "if", "branch", "attributes", "expression")
 	mode := s.Enum("Routing Strategy", byName, ifAll, ifAny).Default(byName).
 		Doc(`How the rules pick a route: a copy for each rule that is true, or "matched" if all are, or if any is.`)
 	rules := s.Dynamic("A rule's name, and one expression that is true or false.").Bools().PerFile()

@@ -23,6 +23,7 @@ func updateAttribute(s *proc.Spec) proc.Run {
 	s.Doc("Sets and deletes attributes.\n\n" +
 		"Every expression sees the FlowFile and the state as they were on arrival, never another property's result. " +
 		"If one cannot be evaluated, the FlowFile stays queued and is penalized.").Stable().Pure()
+	s.Tags("attributes", "set", "rename", "delete", "expression")
 	deletes := proc.Parsed(s, deleteProperty, rememberLast(javaregex.Compile)).Optional().AllowEmpty().
 		Doc("A regular expression. An attribute that the FlowFile arrives with is deleted if its whole name matches, " +
 			"even if a property sets it. The uuid is never deleted.").PerFile()

@@ -20,6 +20,7 @@ func fetchFile(s *proc.Spec) proc.Run {
 		"The file is moved or deleted only once the FlowFile is safe on disk, and only if it has not changed since it was read. "+
 		"Millrace's own data and program cannot be fetched.").
 		Stable().Reads().Restricted(proc.ReadFiles, proc.WriteFiles)
+	s.Tags("file", "read", "local")
 	x := &fetcher{}
 	x.path = s.String("File to Fetch").Default("${absolute.path}/${filename}").Doc("The path of the file.").PerFile()
 	x.completion = s.Enum("Completion Strategy", leaveFile, moveFile, deleteFile).Default(leaveFile).

@@ -16,6 +16,7 @@ func getFile(s *proc.Spec) proc.Run {
 		"Links are followed, and a link to a file is deleted in place of the file. "+
 		"The folder may neither hold Millrace's own data or program, nor lie inside them.").
 		Stable().Reads().Restricted(proc.ReadFiles, proc.WriteFiles)
+	s.Tags("file", "read", "ingest", "folder", "directory", "local", "source")
 	g := &getter{}
 	filter := dirscan.Declare(s, dirscan.Use{Takes: true, Deletes: func() bool { return !g.keep.Get() }})
 	g.limit = s.Int("Batch Size").Default("10").Check(proc.AtLeast(1)).Doc("The most files to take in one run.")

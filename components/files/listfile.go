@@ -23,6 +23,7 @@ func listFile(s *proc.Spec) proc.Run {
 		"It remembers each file's size and timestamp, so it also finds a file that arrives with an old timestamp. " +
 		"A file that is still being written is left until it is complete.").
 		Stable().Reads().Restricted(proc.ReadFiles).NodeBound().Every("1 min")
+	s.Tags("file", "list", "watch", "folder", "directory", "local", "source")
 	l := &lister{}
 	l.filter = dirscan.Declare(s, dirscan.Use{Coarseness: l.coarseness})
 	l.tracking = declareTracking(s)

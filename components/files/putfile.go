@@ -19,6 +19,7 @@ func putFile(s *proc.Spec) proc.Run {
 		"and no false conflict. While the disk is full or failing, FlowFiles stay queued. " +
 		"A filename that is a path is refused, and nothing is written into Millrace's own folders.").
 		Stable().Restricted(proc.WriteFiles)
+	s.Tags("file", "write", "save", "folder", "directory", "local")
 	p := &putter{}
 	p.directory = s.String("Directory").
 		Doc(`The folder to write to. An expression in it cannot climb to a folder above with "..".`).PerFile()

@@ -17,6 +17,7 @@ func init() { proc.Register("org.apache.nifi.processors.standard.GenerateFlowFil
 func generateFlowFile(s *proc.Spec) proc.Run {
 	s.Doc("Makes FlowFiles with a given text or random content, to start a flow on a schedule or to test one.").
 		Stable().Pure().Every("1 min")
+	s.Tags("generate", "test", "random", "sample", "timer", "source")
 	size := s.Size("File Size").Default("0B").Env().Doc("How much random content each FlowFile gets, unless there is a Custom Text.")
 	batch := s.Int("Batch Size").Default("1").Check(proc.AtLeast(1)).Doc("How many FlowFiles one run makes.")
 	format := s.Enum("Data Format", "Binary", "Text").Default("Text").Doc("Whether random content is any bytes, or ASCII text.")

@@ -47,6 +47,7 @@ func unpackContent(s *proc.Spec) proc.Run {
 		"An archive is unpacked whole or not at all. One that is damaged, passes a limit or yields no file goes to failure. " +
 		"Folders, and the metadata files that macOS adds to archives, are left out. " +
 		`An entry's name loses any leading slash or drive, and any ".." in it, so that it cannot point outside a folder.`).Stable().Pure()
+	s.Tags("unzip", "untar", "zip", "tar", "archive", "extract")
 	names := []string{byMimeType}
 	for _, f := range archiveFormats {
 		names = append(names, f.name)

@@ -16,6 +16,7 @@ func init() {
 func avroSchemaRegistry(s *proc.Spec) proc.Enable[record.Registry] {
 	const validate, none = "VALIDATE", "NONE"
 	s.Doc("Holds Avro schemas by name, one in each added property.").Stable().Pure()
+	s.Tags("schema", "avro", "registry")
 	validation := s.Enum("Validation Strategy", validate, none).Default(validate).
 		Doc("Whether names must be Avro names, and defaults must have their fields' types.")
 	s.Migrate(func(properties map[string]string) {

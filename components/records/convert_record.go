@@ -10,6 +10,7 @@ func init() { proc.Register("org.apache.nifi.processors.standard.ConvertRecord",
 
 func convertRecord(s *proc.Spec) proc.Run {
 	s.Doc("Rewrites records in another format or schema.").Stable().Pure().WritesRecords()
+	s.Tags("convert", "record", "csv", "json", "excel", "format")
 	reader := proc.Use[record.Reading](s, "Record Reader").Was("record-reader").Doc("Parses the input.")
 	writer := proc.Use[record.Writing](s, "Record Writer").Was("record-writer").Doc("Writes the output.")
 	keepEmpty := s.Bool("Include Zero Record FlowFiles").Was("include-zero-record-flowfiles").

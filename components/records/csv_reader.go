@@ -10,6 +10,7 @@ func init() { proc.RegisterService("org.apache.nifi.csv.CSVReader", csvReader) }
 
 func csvReader(s *proc.Spec) proc.Enable[record.Reading] {
 	s.Doc("Reads records from comma-separated and other delimited text.").Stable().Pure()
+	s.Tags("csv", "tsv", "delimited", "record", "reader", "parse")
 	access := declareSchemaAccess(s, schemaInferred, schemaByName, schemaByText, schemaByReference, "csv-header-derived", schemaInferred)
 	s.Enum("CSV Parser", "commons-csv", "jackson-csv", "fast-csv").Was("csv-reader-csv-parser").Default("commons-csv").
 		Doc("NiFi's choice of library. One parser serves all three, and honours every other property under each.")

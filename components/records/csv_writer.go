@@ -18,6 +18,7 @@ var quoteModes = map[string]csv.Quoting{
 
 func csvWriter(s *proc.Spec) proc.Enable[record.Writing] {
 	s.Doc("Writes records as comma-separated or other delimited text.").Stable().Pure()
+	s.Tags("csv", "tsv", "delimited", "record", "writer")
 	w := declareWriting(s)
 	dates := declareDateFormats(s)
 	s.Enum("CSV Writer", "commons-csv", "fast-csv").Was("csv-writer").Default("commons-csv").

@@ -18,6 +18,7 @@ func excelReader(s *proc.Spec) proc.Enable[record.Reading] {
 		`Under "Use Starting Row", each sheet's first row names its columns. Under "infer-schema" they are column_0, column_1 ` +
 		"and so on, and a schema that is given names them by position. Blank rows are passed over. A formula gives its saved result, " +
 		"and an error gives its text, such as #DIV/0!. A number in a date format is a date, a time or a timestamp.").Stable().Pure()
+	s.Tags("excel", "xlsx", "spreadsheet", "record", "reader")
 	access := declareSchemaAccess(s, fromHeader, schemaByName, schemaByText, schemaByReference, fromHeader, schemaInferred)
 	fileType := s.Enum("Input File Type", xls, xlsx).Default(xlsx).Doc("XLSX, which covers XLSM too, or the XLS of Excel 97 to 2003.")
 	protection := s.Enum("Protection Type", unprotected, byPassword).Default(unprotected).Doc("Whether it takes a password to open the workbook.")

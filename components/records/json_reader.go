@@ -15,6 +15,7 @@ func jsonTreeReader(s *proc.Spec) proc.Enable[record.Reading] {
 	const atRoot, atField, wholeDocument, selectedPart = "ROOT_NODE", "NESTED_FIELD", "WHOLE_JSON", "SELECTED_PART"
 	const standard, lenient = "STANDARD", "LENIENT"
 	s.Doc("Reads records from JSON objects: one, an array of them, or one after another.").Stable().Pure()
+	s.Tags("json", "jsonl", "record", "reader", "parse")
 	access := declareSchemaAccess(s, schemaInferred, schemaInferred, schemaByName, schemaByText, schemaByReference)
 	cache := declareInferenceCache(s, access)
 	start := s.Enum("Starting Field Strategy", atRoot, atField).Was("starting-field-strategy").Default(atRoot).

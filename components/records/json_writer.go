@@ -20,6 +20,7 @@ var nullModes = map[string]json.Nulls{
 func jsonWriter(s *proc.Spec) proc.Enable[record.Writing] {
 	const asArray, asLines, enabled = "output-array", "output-oneline", "ENABLED"
 	s.Doc("Writes records as a JSON array, or as one JSON object a line.").Stable().Pure()
+	s.Tags("json", "jsonl", "record", "writer")
 	w := declareWriting(s)
 	dates := declareDateFormats(s)
 	pretty := s.Bool("Pretty Print JSON").Default("false").Doc("Break lines and indent.")

@@ -27,6 +27,7 @@ const (
 func partitionRecord(s *proc.Spec) proc.Run {
 	s.Doc("Groups a FlowFile's records by the values that RecordPaths select, and makes a FlowFile of each group.\n\n" +
 		"Records keep their order within a group. One FlowFile can give up to 100,000 groups.").Stable().Pure().WritesRecords()
+	s.Tags("group", "record", "recordpath", "bucket")
 	reader := proc.Use[record.Reading](s, "Record Reader").Was("record-reader").Doc("Parses the input.")
 	writer := proc.Use[record.Writing](s, "Record Writer").Was("record-writer").Doc("Writes the groups.")
 	paths := proc.DynamicOf(s.Dynamic("An attribute's name, and a RecordPath to group by. A group gets the attribute "+

@@ -18,6 +18,7 @@ type split struct {
 
 func splitRecord(s *proc.Spec) proc.Run {
 	s.Doc("Splits a FlowFile into pieces that each hold a number of its records.").Stable().Pure().WritesRecords()
+	s.Tags("split", "record", "chunk")
 	reader := proc.Use[record.Reading](s, "Record Reader").Doc("Parses the input.")
 	writer := proc.Use[record.Writing](s, "Record Writer").Doc("Writes the pieces.")
 	size := s.Int("Records Per Split").

@@ -142,7 +142,7 @@ func (a answer) at(path string) any {
 	if decoder.UseNumber(); decoder.Decode(&value) != nil {
 		a.t.Fatalf("%s: %d %s is not JSON", a.what, a.status, a.body)
 	}
-	for name := range strings.SplitSeq(path, "/") {
+	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' }) {
 		switch v := value.(type) {
 		case map[string]any:
 			value = v[name]

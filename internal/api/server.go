@@ -40,6 +40,7 @@ type Config struct {
 type Server struct {
 	Config
 	requests requests
+	snippets snippets
 }
 
 // New returns a Server, which must be closed before its flow and engine are.

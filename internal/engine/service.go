@@ -86,6 +86,9 @@ func (e *Engine) openInstance(h *host, c *flow.Component) error {
 		e.mu.Lock()
 		s := e.services[c.Services[i].ID]
 		e.mu.Unlock()
+		if s == nil { // it has been deleted since a plan that is only being tried was made
+			return fmt.Errorf("The controller service %q is disabled", c.Services[i].Name)
+		}
 		var err error
 		if values[id], err = e.openService(s); err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"millrace/internal/refusal"
 	"millrace/internal/store/frame"
@@ -51,6 +52,18 @@ func (e *Engine) ResetCounters(id string, names []string, user string) error {
 		}
 		return err
 	})
+}
+
+// Remembered returns the ids of the components that have state, counters, debts or intents.
+func (e *Engine) Remembered() (ids []string) {
+	for _, table := range e.store.Tables() {
+		_, id, _ := strings.Cut(table, "/")
+		if t := tablesOf(id); slices.Contains([]string{t.state, t.counters, t.debts, t.intents}, table) {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
 }
 
 // Forget removes the state, counters, debts and intents of a component that the flow no longer has.

@@ -1,6 +1,10 @@
 package flow
 
-import "cmp"
+import (
+	"cmp"
+
+	"millrace/proc"
+)
 
 // OwnBundle is the bundle of every type that Millrace has. Its version is that of the NiFi whose names they go by.
 var OwnBundle = Bundle{Group: "millrace", Artifact: "millrace", Version: "2.11.0"}
@@ -10,6 +14,13 @@ const (
 	DefaultMaxCount int64 = 10_000
 	DefaultMaxSize        = "1 GB"
 )
+
+// NewProcessor returns a processor of a type, with the settings that a new one has.
+func NewProcessor(t *proc.Type) *Processor {
+	p := &Processor{Configurable: Configurable{Common: Common{Kind: ProcessorKind}, Type: t.Class}}
+	fillDefaults(p, nil)
+	return p
+}
 
 func orElse[T comparable](field *T, otherwise T) { *field = cmp.Or(*field, otherwise) }
 

@@ -76,6 +76,8 @@ type Group struct {
 	DefaultMaxSize    string `json:"defaultBackPressureDataSizeThreshold,omitzero"`
 	DefaultExpiration string `json:"defaultFlowFileExpiration,omitzero"`
 
+	// Coordinates say where in a registry the group is versioned.
+	Coordinates  jsontext.Value    `json:"versionedFlowCoordinates,omitzero"`
 	Variables    map[string]string `json:"variables,omitempty"`
 	Groups       []*Group          `json:"processGroups"`
 	RemoteGroups []*Other          `json:"remoteProcessGroups"`

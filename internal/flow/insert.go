@@ -36,6 +36,7 @@ type names struct {
 	parent   *names
 	members  map[string]Part
 	children map[string]*names
+	standIns int
 }
 
 // Insert puts the members of a document's root group into a group, and returns them. It takes the document apart.
@@ -46,6 +47,9 @@ func (d *Draft) Insert(doc *Document, group string, how Insertion) ([]Part, erro
 	members := doc.Root.members()
 	if _, err := in.fill(group, members, nil); err != nil {
 		return nil, err
+	}
+	if how.Copy {
+		in.distinguish(group, members)
 	}
 	if how.Replace {
 		for _, old := range now.Within(group) {
@@ -58,6 +62,24 @@ func (d *Draft) Insert(doc *Document, group string, how Insertion) ([]Part, erro
 		}
 	}
 	return members, nil
+}
+
+// distinguish renames copies of ports, which need names of their own, and of groups, which people tell apart by theirs.
+func (in *inserter) distinguish(group string, copies []Part) {
+	type named struct {
+		kind Kind
+		name string
+	}
+	taken := map[named]bool{}
+	for _, member := range in.now.Members(group) {
+		taken[named{member.Base().Kind, member.Base().Name}] = true
+	}
+	for _, part := range copies {
+		if base := part.Base(); base.Kind == GroupKind || base.Kind == InputPortKind || base.Kind == OutputPortKind {
+			base.Name = Distinct(base.Name, func(name string) bool { return taken[named{base.Kind, name}] })
+			taken[named{base.Kind, base.Name}] = true
+		}
+	}
 }
 
 // Import adds a document as a new group within another.
@@ -141,7 +163,7 @@ func isEncrypted(value *string) bool {
 }
 
 func (in *inserter) fill(group string, members []Part, parent *names) (*names, error) {
-	scope := &names{parent, map[string]Part{}, map[string]*names{}}
+	scope := &names{parent: parent, members: map[string]Part{}, children: map[string]*names{}}
 	former := map[string]Part{}
 	for _, old := range in.now.Members(group) {
 		if in.Replace {
@@ -198,7 +220,7 @@ func (in *inserter) place(part, prior Part, scope *names) (err error) {
 	case *Connection:
 		for _, end := range []*Endpoint{&p.Source, &p.Destination} {
 			if !scope.resolve(end) {
-				return refusal.Invalid("A connection has %q at one end, which is not in the flow definition", cmp.Or(end.Name, end.ID))
+				in.standIn(end, p.GroupID, scope)
 			}
 		}
 	}
@@ -210,6 +232,17 @@ func (in *inserter) place(part, prior Part, scope *names) (err error) {
 		c.adoptSecrets(ConfigOf(prior))
 	}
 	return nil
+}
+
+// standIn gives a connection's end that the document lacks a placeholder, which is invalid, so that people see the gap.
+func (in *inserter) standIn(end *Endpoint, group string, scope *names) {
+	p := &Processor{Configurable: Configurable{Type: "MissingFromTheDefinition", Common: Common{
+		ID: NewID(), VersionedID: end.ID, Kind: ProcessorKind, GroupID: group, Name: cmp.Or(end.Name, end.ID),
+		Comments: "A connection ends here, and the flow definition did not have this component.",
+		Position: &Position{X: -1000, Y: 200 * float64(scope.standIns)},
+	}}}
+	in.d.put(p)
+	scope.members[end.ID], scope.standIns, *end = p, scope.standIns+1, Endpoint{ID: p.ID}
 }
 
 func (c *Configurable) adoptSecrets(prior *Configurable) {

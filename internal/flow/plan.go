@@ -149,6 +149,16 @@ func Prioritizers() []Prioritizer {
 	return []Prioritizer{FirstInFirstOut, NewestFirst, OldestFirst, PriorityAttribute}
 }
 
+// Doc says in which order FlowFiles leave.
+func (p Prioritizer) Doc() string {
+	return map[Prioritizer]string{
+		FirstInFirstOut:   "In the order of their arrival in the queue.",
+		NewestFirst:       "Those whose lineage began last go first.",
+		OldestFirst:       "Those whose lineage began first go first.",
+		PriorityAttribute: `By the attribute "priority": whole numbers, lowest first, then other text, then those without it.`,
+	}[p]
+}
+
 // A Problem is one reason why a part of a flow cannot run.
 type Problem struct {
 	Where string

@@ -76,6 +76,14 @@ func (c *Component) Fed() bool {
 	return slices.ContainsFunc(c.Inputs, func(l *Link) bool { return l.From != c })
 }
 
+type wiring struct{ error }
+
+// IsWiring reports whether a component's problem lies with its connections and not with its own settings.
+func IsWiring(problem error) bool {
+	_, is := errors.AsType[wiring](problem)
+	return is
+}
+
 // checkWiring is for processors. A port or funnel that leads nowhere is a place where FlowFiles rest.
 func checkWiring(c *Component) {
 	if c.Instance == nil {
@@ -83,14 +91,14 @@ func checkWiring(c *Component) {
 	}
 	switch input := c.Instance.Describe().Input; {
 	case input == proc.InputRequired && !c.Fed():
-		c.Problems = append(c.Problems, errors.New("It needs an incoming connection, and has none"))
+		c.Problems = append(c.Problems, wiring{errors.New("It needs an incoming connection, and has none")})
 	case input == proc.InputForbidden && len(c.Inputs) > 0:
-		c.Problems = append(c.Problems, errors.New("It takes no FlowFiles, and has an incoming connection"))
+		c.Problems = append(c.Problems, wiring{errors.New("It takes no FlowFiles, and has an incoming connection")})
 	}
 	for _, rel := range c.Instance.Relationships() {
 		connected := slices.ContainsFunc(c.Outputs, func(l *Link) bool { return slices.Contains(l.Relationships, rel.Name()) })
 		if !connected && !slices.Contains(c.AutoTerminated, rel.Name()) {
-			c.Problems = append(c.Problems, fmt.Errorf("Its relationship %q is neither connected nor auto-terminated", rel.Name()))
+			c.Problems = append(c.Problems, wiring{fmt.Errorf("Its relationship %q is neither connected nor auto-terminated", rel.Name())})
 		}
 	}
 }

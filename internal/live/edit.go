@@ -132,7 +132,7 @@ func (f *Flow) draft(r Request, change func(*Editing) error) (*Editing, *Result,
 		return e, result, nil
 	}
 	result.Edit = &editlog.Edit{
-		Number: before.Number + 1, Time: f.cfg.Now().UTC(), User: e.User, ClientID: e.ClientID, Label: e.Label,
+		Number: before.Number + 1, FirstField: before.fields + 1, Time: f.cfg.Now().UTC(), User: e.User, ClientID: e.ClientID, Label: e.Label,
 		Undoes: e.undoes, Redoes: e.redoes, Changes: changes,
 	}
 	if e.Label == "" {

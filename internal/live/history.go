@@ -144,5 +144,34 @@ func (f *Flow) trim(keepFrom uint64) error {
 	if err := f.save(); err != nil {
 		return err
 	}
-	return f.log.Trim(keepFrom)
+	if err := f.log.Trim(keepFrom); err != nil {
+		return err
+	}
+	return f.forgetDeleted()
+}
+
+// forgetDeleted removes the state of the deleted components that no undo or restore can bring back.
+func (f *Flow) forgetDeleted() error {
+	v := f.View()
+	deleted := slices.DeleteFunc(f.cfg.Engine.Remembered(), func(id string) bool { return v.Get(id) != nil })
+	if len(deleted) == 0 {
+		return nil
+	}
+	restorable := map[string]bool{}
+	for e, err := range f.log.Backward(v.Number) {
+		if err != nil {
+			return err
+		}
+		for _, c := range e.Changes {
+			restorable[c.ID] = true
+		}
+	}
+	for _, id := range deleted {
+		if !restorable[id] {
+			if err := f.cfg.Engine.Forget(id); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

@@ -107,7 +107,7 @@ func firstSnapshot() (*editlog.Snapshot, error) {
 }
 
 func replay(s *editlog.Snapshot, edits []*editlog.Edit) (*View, error) {
-	v := &View{Number: s.Number, revisions: map[string]editlog.Revision{}, stacks: map[string]editlog.Stacks{}}
+	v := &View{Number: s.Number, fields: s.Fields, revisions: map[string]editlog.Revision{}, stacks: map[string]editlog.Stacks{}}
 	maps.Copy(v.revisions, s.Revisions)
 	maps.Copy(v.stacks, s.Stacks)
 	d := flow.NewDraft(flow.NewParts(s.RootID))
@@ -126,8 +126,9 @@ func replay(s *editlog.Snapshot, edits []*editlog.Edit) (*View, error) {
 
 // account updates the revisions and stacks of a view that is not yet shared.
 func (v *View) account(e *editlog.Edit) {
-	v.Number = e.Number
+	v.Number, v.fields = e.Number, e.FirstField-1
 	for _, c := range e.Changes {
+		v.fields += uint64(len(c.Fields))
 		if v.revisions[c.ID] = (editlog.Revision{Version: v.revisions[c.ID].Version + 1, ClientID: e.ClientID, User: e.User}); c.Op == flow.Removed {
 			delete(v.revisions, c.ID)
 		}
@@ -196,7 +197,7 @@ func (f *Flow) save() error {
 	if err != nil {
 		return err
 	}
-	return f.log.Save(editlog.Snapshot{Number: v.Number, RootID: v.RootID(), Parts: parts, Revisions: v.revisions, Stacks: v.stacks})
+	return f.log.Save(editlog.Snapshot{Number: v.Number, Fields: v.fields, RootID: v.RootID(), Parts: parts, Revisions: v.revisions, Stacks: v.stacks})
 }
 
 // upkeep follows an edit, which stands whatever becomes of this.
@@ -205,7 +206,7 @@ func (f *Flow) upkeep() {
 		return
 	}
 	err := f.save()
-	if last := f.View().Number; err == nil && last > EditsKept {
+	if last := f.View().Number; err == nil && last-f.log.First() > EditsKept+EditsKept/10 { // not at every snapshot
 		err = f.trim(last - EditsKept + 1)
 	}
 	if err != nil {

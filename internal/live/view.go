@@ -13,6 +13,7 @@ type View struct {
 	Plan   *flow.Plan
 	Number uint64 // of that edit
 
+	fields     uint64
 	revisions  map[string]editlog.Revision
 	stacks     map[string]editlog.Stacks
 	components map[string]*flow.Component

@@ -80,15 +80,22 @@ func catch(err *error) {
 
 // Template is a compiled property value. It is safe for concurrent use.
 type Template struct {
-	parts []*node // literal text and expressions
-	whole *node
+	parts      []*node // literal text and expressions
+	whole      *node
+	attributes []string
 }
+
+// Attributes returns the names that stand as the subjects of expressions, in the order of the text. The slice is read-only.
+func (t *Template) Attributes() []string { return t.attributes }
 
 // Compile parses a whole property value: literal text with ${...} in it. It resolves the parameter
 // references that stand inside expressions; params may be nil. An error is an *Error.
 func Compile(text string, params Params) (t *Template, err error) {
 	defer catch(&err)
-	return (&compiler{source: text, params: params}).template(), nil
+	c := &compiler{source: text, params: params}
+	t = c.template()
+	t.attributes = c.attributes
+	return t, nil
 }
 
 // Eval returns the template's text, in which a null result is empty. s may be nil.

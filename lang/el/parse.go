@@ -121,9 +121,9 @@ func (p *parser) subject() (*node, *series) {
 	case t.kind == tokenParam:
 		return p.argument(), nil
 	case t.is("$"):
-		return attribute(p.expression(false)), nil
+		return p.attribute(p.expression(false)), nil
 	case t.kind == tokenString:
-		return attribute(p.argument()), nil
+		return p.attribute(p.argument()), nil
 	case t.kind != tokenName || t.text == ".":
 		p.unexpected("an attribute's name (in quotes, if it starts with a digit) or a function")
 	}
@@ -141,7 +141,15 @@ func (p *parser) subject() (*node, *series) {
 	case f != nil || chained[name.text] != nil || slices.Contains([]string{"true", "false", "null"}, name.text):
 		name.fail("%s is a reserved word; for the attribute, write ${'%[1]s'}", name.text)
 	}
-	return attribute(p.quoted(name.text, name.offset)), nil
+	return p.attribute(p.quoted(name.text, name.offset)), nil
+}
+
+// attribute also notes the name for [Template.Attributes].
+func (c *compiler) attribute(name *node) *node {
+	if name.constant {
+		c.attributes = append(c.attributes, name.eval(env{}).String())
+	}
+	return attribute(name)
 }
 
 func attribute(name *node) *node {

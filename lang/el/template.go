@@ -99,9 +99,10 @@ func unchanged(s string) string { return s }
 
 // compiler holds what the parsers of one property value share.
 type compiler struct {
-	source string
-	params Params
-	depth  int
+	source     string
+	params     Params
+	depth      int
+	attributes []string
 }
 
 func (c *compiler) template() *Template {

@@ -15,11 +15,13 @@ import (
 
 // An Edit is one step from one version of the flow to the next. It holds all that is needed to make it again, or to undo it.
 type Edit struct {
-	Number   uint64    `json:"number"` // counts from 1, without gaps
-	Time     time.Time `json:"time"`
-	User     string    `json:"user"`
-	ClientID string    `json:"client,omitzero"`
-	Label    string    `json:"label"`
+	Number uint64 `json:"number"` // counts from 1, without gaps
+	// FirstField numbers the first field of its changes, counting on from those of all earlier edits.
+	FirstField uint64    `json:"firstField"`
+	Time       time.Time `json:"time"`
+	User       string    `json:"user"`
+	ClientID   string    `json:"client,omitzero"`
+	Label      string    `json:"label"`
 	// Undoes and Redoes name the edit whose inverse this one is, if it came from its user's undo or redo.
 	Undoes  uint64        `json:"undoes,omitzero"`
 	Redoes  uint64        `json:"redoes,omitzero"`

@@ -29,6 +29,7 @@ const (
 // A Snapshot is the flow after some edit.
 type Snapshot struct {
 	Number    uint64              `json:"number"`
+	Fields    uint64              `json:"fields"` // in all edits so far
 	RootID    string              `json:"root"`
 	Parts     []flow.Change       `json:"parts"` // each adds one
 	Revisions map[string]Revision `json:"revisions"`
@@ -334,6 +335,9 @@ func (l *Log) Trim(keepFrom uint64) error {
 		l.mu.Lock()
 		l.firsts = l.firsts[1:]
 		l.mu.Unlock()
+		if err := l.fsys.SyncDir(l.dir); err != nil { // one at a time, so that a crash leaves no gap
+			return err
+		}
 	}
-	return l.fsys.SyncDir(l.dir)
+	return nil
 }

@@ -1,0 +1,252 @@
+package api
+
+import (
+	"slices"
+	"strings"
+
+	"millrace/internal/flow"
+	"millrace/internal/refusal"
+	"millrace/internal/typedoc"
+	"millrace/proc"
+)
+
+type documentedType struct {
+	Type         string        `json:"type"`
+	Bundle       flow.Bundle   `json:"bundle"`
+	Description  string        `json:"description"`
+	Tags         []string      `json:"tags"`
+	Restricted   bool          `json:"restricted"`
+	Restrictions []restriction `json:"explicitRestrictions,omitempty"`
+	APIs         []serviceAPI  `json:"controllerServiceApis,omitempty"`
+}
+
+type restriction struct {
+	Permission struct {
+		ID    proc.Permission `json:"id"`
+		Label string          `json:"label"`
+	} `json:"requiredPermission"`
+	Explanation string `json:"explanation"`
+}
+
+type processorTypes struct {
+	Types []documentedType `json:"processorTypes"`
+}
+
+type serviceTypes struct {
+	Types []documentedType `json:"controllerServiceTypes"`
+}
+
+type prioritizerTypes struct {
+	Types []documentedType `json:"prioritizerTypes"`
+}
+
+// A typeDefinition is all that is known of a type. The fields of processors are left out for a service.
+type typeDefinition struct {
+	flow.Bundle
+	*processorDefinition
+	Type                     string                      `json:"type"`
+	Description              string                      `json:"typeDescription"`
+	Tags                     []string                    `json:"tags"`
+	Deprecated               bool                        `json:"deprecated"`
+	AdditionalDetails        bool                        `json:"additionalDetails"`
+	Restricted               bool                        `json:"restricted"`
+	Restrictions             []definedRestriction        `json:"explicitRestrictions,omitempty"`
+	Stateful                 *stateful                   `json:"stateful,omitzero"`
+	APIs                     []definedType               `json:"providedApiImplementations,omitempty"`
+	Properties               ordered[propertyDefinition] `json:"propertyDescriptors"`
+	SupportsDynamic          bool                        `json:"supportsDynamicProperties"`
+	SupportsSensitiveDynamic bool                        `json:"supportsSensitiveDynamicProperties"`
+	Dynamic                  []dynamicProperty           `json:"dynamicProperties,omitempty"`
+}
+
+type processorDefinition struct {
+	InputRequirement    string            `json:"inputRequirement"`
+	Relationships       []described       `json:"supportedRelationships"`
+	SupportsDynamicRels bool              `json:"supportsDynamicRelationships"`
+	DynamicRelationship *described        `json:"dynamicRelationship,omitzero"`
+	Writes              []described       `json:"writesAttributes"`
+	SideEffectFree      bool              `json:"sideEffectFree"`
+	SupportsBatching    bool              `json:"supportsBatching"`
+	Strategies          []string          `json:"supportedSchedulingStrategies"`
+	DefaultStrategy     string            `json:"defaultSchedulingStrategy"`
+	DefaultPeriods      map[string]string `json:"defaultSchedulingPeriodBySchedulingStrategy"`
+	DefaultTasks        map[string]int    `json:"defaultConcurrentTasksBySchedulingStrategy"`
+	DefaultPenalty      string            `json:"defaultPenaltyDuration"`
+	DefaultYield        string            `json:"defaultYieldDuration"`
+	DefaultLevel        string            `json:"defaultBulletinLevel"`
+}
+
+type described struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+}
+
+type definedRestriction struct {
+	Permission  string `json:"requiredPermission"`
+	Explanation string `json:"explanation"`
+}
+
+type stateful struct {
+	Description string   `json:"description"`
+	Scopes      []string `json:"scopes"`
+}
+
+type definedType struct {
+	flow.Bundle
+	Type string `json:"type"`
+}
+
+type propertyDefinition struct {
+	described
+	DisplayName  string       `json:"displayName"`
+	DefaultValue *string      `json:"defaultValue,omitzero"`
+	Values       []namedValue `json:"allowableValues,omitempty"`
+	Required     bool         `json:"required"`
+	Sensitive    bool         `json:"sensitive"`
+	Dynamic      bool         `json:"dynamic"`
+	Scope        string       `json:"expressionLanguageScope"`
+	ScopeText    string       `json:"expressionLanguageScopeDescription"`
+	Service      *definedType `json:"typeProvidedByValue,omitzero"`
+	Dependencies []dependency `json:"dependencies,omitempty"`
+}
+
+type dynamicProperty struct {
+	Description string `json:"description"`
+	Scope       string `json:"expressionLanguageScope"`
+}
+
+type additionalDetails struct {
+	Markdown string `json:"additionalDetails"`
+}
+
+var scopeNames = map[proc.Scope]string{proc.NoExpressions: "NONE", proc.Environment: "ENVIRONMENT", proc.Attributes: "FLOWFILE_ATTRIBUTES"}
+
+var powers = map[proc.Permission]string{
+	proc.ReadFiles:   "Whoever configures it can read any file that the server can.",
+	proc.WriteFiles:  "Whoever configures it can change or delete any file that the server can.",
+	proc.ExecuteCode: "Whoever configures it can run any code as the server's user.",
+}
+
+func init() {
+	handle("GET /flow/processor-types", "Lists the types of processor", func(c *call) (processorTypes, error) {
+		return processorTypes{c.documentedTypes(false, c.query.Get("type"))}, nil
+	}).param("type", "string", "List only this class.").
+		param("bundleGroupFilter", "string", bundleFilterDoc).param("bundleArtifactFilter", "string", bundleFilterDoc)
+	handle("GET /flow/controller-service-types", "Lists the types of controller service", func(c *call) (serviceTypes, error) {
+		api := c.query.Get("serviceType")
+		return serviceTypes{slices.DeleteFunc(c.documentedTypes(true, c.query.Get("typeFilter")), func(t documentedType) bool {
+			return api != "" && !slices.ContainsFunc(t.APIs, func(has serviceAPI) bool { return has.Type == api })
+		})}, nil
+	}).param("typeFilter", "string", "List only this class.").param("serviceType", "string", "List only those that implement this interface.").
+		param("bundleGroupFilter", "string", bundleFilterDoc).param("bundleArtifactFilter", "string", bundleFilterDoc)
+	handle("GET /flow/prioritizers", "Lists the orders in which a queue can be kept", func(c *call) (prioritizerTypes, error) {
+		return prioritizerTypes{each(c, flow.Prioritizers(), func(_ *call, p flow.Prioritizer) documentedType {
+			return documentedType{Type: "org.apache.nifi.prioritizer." + string(p), Bundle: flow.OwnBundle, Description: p.Doc()}
+		})}, nil
+	})
+	const coordinates = "/{group}/{artifact}/{version}/{type}" // a type is found by its class, whatever the bundle
+	for path, kind := range map[string]flow.Kind{"processor": flow.ProcessorKind, "controller-service": flow.ServiceKind} {
+		handle("GET /flow/"+path+"-definition"+coordinates, "Describes a type of "+kind.Noun(), func(c *call) (typeDefinition, error) {
+			t := (&flow.Configurable{Type: c.path("type")}).Lookup(kind)
+			if t == nil {
+				return typeDefinition{}, refusal.Missing("Millrace has no %s of the type %s", kind.Noun(), proc.Quote(c.path("type")))
+			}
+			return definitionOf(t), nil
+		})
+	}
+	handle("GET /flow/additional-details"+coordinates, "Gives a type's page of the manual, in Markdown", func(c *call) (additionalDetails, error) {
+		t := proc.Lookup(c.path("type"))
+		if t == nil {
+			return additionalDetails{}, refusal.Missing("Millrace has no type %s", proc.Quote(c.path("type")))
+		}
+		return additionalDetails{typedoc.Page(t)}, nil
+	})
+}
+
+const bundleFilterDoc = `Every type is in Millrace's one bundle, which also stands for those of "org.apache.nifi".`
+
+func (c *call) documentedTypes(ofServices bool, class string) (list []documentedType) {
+	group, artifact := c.query.Get("bundleGroupFilter"), c.query.Get("bundleArtifactFilter")
+	if !slices.Contains([]string{"", flow.OwnBundle.Group, "org.apache.nifi"}, group) ||
+		artifact != "" && artifact != flow.OwnBundle.Artifact && !strings.HasPrefix(artifact, "nifi-") {
+		return nil
+	}
+	for _, t := range proc.Types() {
+		if t.IsService() != ofServices || class != "" && proc.Lookup(class) != t {
+			continue
+		}
+		d := t.Describe()
+		out := documentedType{t.Class, flow.OwnBundle, d.Doc, d.Tags, len(d.Restrictions) > 0, nil, apisOf(t)}
+		for _, needs := range d.Restrictions {
+			r := restriction{Explanation: powers[needs]}
+			r.Permission.ID, r.Permission.Label = needs, permissionLabel(needs)
+			out.Restrictions = append(out.Restrictions, r)
+		}
+		list = append(list, out)
+	}
+	return list
+}
+
+func permissionLabel(p proc.Permission) string { return strings.ReplaceAll(string(p), "-", " ") }
+
+func definitionOf(t *proc.Type) typeDefinition {
+	d := t.Describe()
+	out := typeDefinition{
+		Bundle: flow.OwnBundle, Type: t.Class, Description: d.Doc, Tags: d.Tags, AdditionalDetails: true, Restricted: len(d.Restrictions) > 0,
+		SupportsDynamic: d.DynamicDoc != "", SupportsSensitiveDynamic: d.DynamicDoc != "",
+	}
+	for _, needs := range d.Restrictions {
+		out.Restrictions = append(out.Restrictions, definedRestriction{permissionLabel(needs), powers[needs]})
+	}
+	if d.StateDoc != "" {
+		out.Stateful = &stateful{d.StateDoc, []string{"LOCAL"}}
+	}
+	if out.SupportsDynamic {
+		out.Dynamic = []dynamicProperty{{d.DynamicDoc, scopeNames[d.DynamicScope]}}
+	}
+	for _, api := range proc.APIsOf(t) {
+		out.APIs = append(out.APIs, definedType{flow.OwnBundle, api})
+	}
+	for _, p := range d.Properties {
+		out.Properties.add(p.Name, propertyDefinitionOf(p))
+	}
+	if !t.IsService() {
+		out.processorDefinition = processorDefinitionOf(t, d)
+	}
+	return out
+}
+
+func propertyDefinitionOf(p *proc.Property) propertyDefinition {
+	out := propertyDefinition{
+		described: described{p.Name, p.Doc}, DisplayName: p.Name, DefaultValue: p.Default, Required: !p.Optional, Sensitive: p.Sensitive,
+		Scope: scopeNames[p.Scope], ScopeText: scopeTexts[p.Scope], Dependencies: dependenciesOf(p),
+	}
+	for _, value := range p.Values {
+		out.Values = append(out.Values, namedValue{value, value})
+	}
+	if p.Service != nil {
+		out.Service = &definedType{flow.OwnBundle, proc.APIName(p.Service)}
+	}
+	return out
+}
+
+func processorDefinitionOf(t *proc.Type, d proc.Description) *processorDefinition {
+	fresh := flow.NewProcessor(t)
+	out := &processorDefinition{
+		InputRequirement: inputRequirements[d.Input], SupportsDynamicRels: d.RuleRelDoc != "", SideEffectFree: d.Effect == proc.Pure, SupportsBatching: true,
+		Strategies: []string{"TIMER_DRIVEN", "CRON_DRIVEN"}, DefaultStrategy: fresh.Strategy,
+		DefaultPeriods: map[string]string{"TIMER_DRIVEN": fresh.Period, "CRON_DRIVEN": everySecond},
+		DefaultTasks:   map[string]int{"TIMER_DRIVEN": fresh.Tasks, "CRON_DRIVEN": fresh.Tasks},
+		DefaultPenalty: fresh.Penalty, DefaultYield: fresh.Yield, DefaultLevel: fresh.BulletinLevel,
+	}
+	for _, rel := range d.Relationships {
+		out.Relationships = append(out.Relationships, described{rel.Name(), rel.Doc()})
+	}
+	if out.SupportsDynamicRels {
+		out.DynamicRelationship = &described{"The name of an added property", d.RuleRelDoc}
+	}
+	for _, a := range d.Attributes {
+		out.Writes = append(out.Writes, described{a.Name, a.Doc})
+	}
+	return out
+}

@@ -1,0 +1,181 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	"millrace/internal/flow"
+	"millrace/internal/flow/editlog"
+	"millrace/internal/live"
+	"millrace/internal/refusal"
+	"millrace/proc"
+)
+
+// MaxVersions is how many versions one page of the archive has at most.
+const MaxVersions = 1000
+
+// undoable is what the caller can undo and redo, the next of each first.
+type undoable struct {
+	Undo []string `json:"undo"`
+	Redo []string `json:"redo"`
+}
+
+type undoOptions struct {
+	editOptions
+	// Skip passes over a step that cannot be taken, so that those before it can.
+	Skip bool `json:"skip,omitzero"`
+}
+
+type archive struct {
+	Current  uint64    `json:"current"`
+	Versions []version `json:"versions"` // newest first
+	// Next is the before of the next page, if there may be one.
+	Next uint64 `json:"next,omitzero"`
+}
+
+// A version is the flow after one edit.
+type version struct {
+	Version uint64        `json:"version"`
+	Time    time.Time     `json:"time"`
+	User    string        `json:"user"`
+	Label   string        `json:"label"`
+	Changes []shownChange `json:"changes"`
+}
+
+type difference struct {
+	From    uint64        `json:"from"`
+	To      uint64        `json:"to"`
+	Changes []shownChange `json:"changes"`
+}
+
+// A shownChange lists fields only for a part that was changed, and none for one that was added or removed.
+type shownChange struct {
+	changedPart
+	Fields []flow.ShownField `json:"fields"`
+}
+
+func init() {
+	handle("GET /millrace/undo", "Lists what the caller can undo and redo", func(c *call) (out undoable, _ error) {
+		stacks := c.view.Stacks(c.user)
+		return undoable{labelsOf(stacks.Undo), labelsOf(stacks.Redo)}, nil
+	})
+	declareUndo("undo", "Takes back the caller's last edit", (*live.Flow).Undo)
+	declareUndo("redo", "Takes back the caller's last undo", (*live.Flow).Redo)
+	handle("GET /millrace/archive", "Lists the versions of the flow, one for each edit", (*call).archive).
+		param("before", "integer", "List only older versions than this.").param("limit", "integer", "How many, 100 by default.").
+		param("until", "string", "List only those made up to this time.").param("componentId", "string", "List only the edits of this part, or of this group's members.")
+	handleRaw("GET /millrace/archive/{version}", "Downloads a version of the flow as a flow definition, without its secrets", "application/json", func(c *call) error {
+		then, number, err := c.versionAt(c.path("version"))
+		if err != nil {
+			return err
+		}
+		return c.sendDefinition(then.Export(then.RootID(), false), "flow-"+strconv.FormatUint(number, 10))
+	})
+	handle("GET /millrace/archive/{version}/diff", "Lists the changes that lead to a version of the flow", (*call).difference).
+		param("from", "integer", "The version to start from. By default the current one, which shows what a restore would do.")
+	declareRestore("restore", "Puts back a version of the flow, as a new edit", (*live.Flow).Restore)
+	declareRestore("revert", "Takes back the one edit that made a version, as a new edit", (*live.Flow).Revert)
+}
+
+func labelsOf(steps []editlog.Step) []string {
+	labels := make([]string, len(steps))
+	for i, step := range steps {
+		labels[len(steps)-1-i] = step.Label
+	}
+	return labels
+}
+
+func (c *call) invert(in editOptions, do func(live.Request) (*live.Result, error)) (editOutcome, error) {
+	r, err := c.liveRequest(in)
+	if err != nil {
+		return editOutcome{}, err
+	}
+	result, err := do(r)
+	if err != nil {
+		return editOutcome{}, err
+	}
+	return c.outcome(result), nil
+}
+
+func declareUndo(name, summary string, do func(*live.Flow, context.Context, live.Request, bool) (*live.Result, error)) {
+	handleJSON("POST /millrace/"+name, summary, func(c *call, in *undoOptions) (editOutcome, error) {
+		return c.invert(in.editOptions, func(r live.Request) (*live.Result, error) { return do(c.Flow, c.ctx(), r, in.Skip) })
+	})
+}
+
+func declareRestore(name, summary string, do func(*live.Flow, context.Context, live.Request, uint64) (*live.Result, error)) {
+	handleJSON("POST /millrace/archive/{version}/"+name, summary, func(c *call, in *editOptions) (editOutcome, error) {
+		number, err := parseVersion(c.path("version"))
+		if err != nil {
+			return editOutcome{}, err
+		}
+		return c.invert(*in, func(r live.Request) (*live.Result, error) { return do(c.Flow, c.ctx(), r, number) })
+	})
+}
+
+func parseVersion(text string) (uint64, error) {
+	number, err := strconv.ParseUint(text, 10, 63)
+	if err != nil {
+		return 0, refusal.Missing("The archive has no version %s", proc.Quote(text))
+	}
+	return number, nil
+}
+
+func (c *call) versionAt(text string) (*flow.Parts, uint64, error) {
+	number, err := parseVersion(text)
+	if err != nil {
+		return nil, 0, err
+	}
+	then, err := c.Flow.VersionAt(c.ctx(), number)
+	return then, number, err
+}
+
+func (c *call) archive() (archive, error) {
+	out := archive{Current: c.view.Number}
+	before, limit := uint64(c.count("before", int(out.Current)+1)), min(max(1, c.count("limit", 100)), MaxVersions)
+	until, id := c.instant("until"), c.query.Get("componentId")
+	for e, err := range c.Flow.Edits(max(1, before) - 1) {
+		if err = cmp.Or(err, c.ctx().Err()); err != nil {
+			return out, err
+		}
+		concerns := func(change flow.Change) bool { return id == "" || change.ID == id || change.GroupID == id }
+		if e.Empty() || !until.IsZero() && e.Time.After(until) || !slices.ContainsFunc(e.Changes, concerns) {
+			continue
+		}
+		if out.Versions = append(out.Versions, version{e.Number, e.Time, e.User, e.Label, shownChanges(e.Changes)}); len(out.Versions) == limit {
+			out.Next = e.Number
+			break
+		}
+	}
+	return out, nil
+}
+
+func (c *call) difference() (out difference, err error) {
+	from, to := c.view.Parts, c.view.Parts
+	if out.From = c.view.Number; c.query.Has("from") {
+		from, out.From, err = c.versionAt(c.query.Get("from"))
+	}
+	if err == nil {
+		to, out.To, err = c.versionAt(c.path("version"))
+	}
+	if err != nil {
+		return out, err
+	}
+	changes, err := live.Diff(from, to)
+	out.Changes = shownChanges(changes)
+	return out, err
+}
+
+func shownChanges(changes []flow.Change) (shown []shownChange) {
+	for _, change := range changes {
+		if change.Op != flow.Changed {
+			shown = append(shown, shownChange{changedPart: changedPartOf(change)})
+		} else if fields := change.Shown(); len(fields) > 0 {
+			shown = append(shown, shownChange{changedPartOf(change), fields})
+		}
+	}
+	return shown
+}

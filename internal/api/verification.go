@@ -1,0 +1,117 @@
+package api
+
+import (
+	"context"
+	"strings"
+
+	"millrace/internal/flow"
+	"millrace/internal/live"
+	"millrace/internal/refusal"
+)
+
+type verificationEntity struct {
+	Request verification `json:"request"`
+}
+
+type verification struct {
+	progress
+	ComponentID string               `json:"componentId"`
+	Results     []verificationResult `json:"results"`
+}
+
+type verificationResult struct {
+	Step        string `json:"verificationStepName"`
+	Outcome     string `json:"outcome"`
+	Explanation string `json:"explanation"`
+}
+
+// A proposal is properties that a component might be given, over those that it has.
+type proposal struct {
+	ComponentID string             `json:"componentId"`
+	Properties  map[string]*string `json:"properties"`
+}
+
+type verificationInput struct {
+	Request proposal `json:"request"`
+}
+
+type analysisInput struct {
+	Analysis proposal `json:"configurationAnalysis"`
+}
+
+type analysisEntity struct {
+	Analysis struct {
+		proposal
+		Attributes           map[string]*string `json:"referencedAttributes"`
+		SupportsVerification bool               `json:"supportsVerification"`
+	} `json:"configurationAnalysis"`
+}
+
+func init() {
+	for _, kind := range []flow.Kind{flow.ProcessorKind, flow.ServiceKind} {
+		path := "/" + collections[kind] + "/{id}/config"
+		handleJSON("POST "+path+"/verification-requests", "Checks that a stopped "+kind.Noun()+" could start with some properties",
+			func(c *call, in *verificationInput) (verificationEntity, error) { return c.verify(kind, in.Request) })
+		handleJobs[verificationEntity](path+"/verification-requests/{requestId}", "a verification of a "+kind.Noun())
+		handleJSON("POST "+path+"/analysis", "Lists the attributes that some properties of a "+kind.Noun()+" refer to",
+			func(c *call, in *analysisInput) (analysisEntity, error) { return c.analyse(kind, in.Analysis) })
+	}
+}
+
+// propose returns the flow as it would be with a proposal.
+func (c *call) propose(kind flow.Kind, p proposal) (*live.View, error) {
+	if p.ComponentID != c.path("id") {
+		return nil, refusal.Invalid("The component id in the body is not the one in the path")
+	}
+	result, _, err := c.Flow.Try(live.Request{User: c.user, Live: true}, func(e *live.Editing) error {
+		part, err := flow.Find[flow.Part](e, kind, p.ComponentID)
+		if err != nil {
+			return err
+		}
+		return flow.ConfigOf(flow.Edit(e.Draft, part)).SetProperties(p.Properties, nil)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result.View, nil
+}
+
+func (c *call) verify(kind flow.Kind, p proposal) (out verificationEntity, err error) {
+	draft, err := c.propose(kind, p)
+	if err != nil {
+		return out, err
+	}
+	if now := c.view.Component(p.ComponentID); now != nil && now.Active() {
+		return out, refusal.Conflict("%s cannot be verified while it runs", flow.Subject(kind, now.Name))
+	}
+	j := newJob[verificationEntity](c, collections[kind], p.ComponentID, "config/verification-requests")
+	out.Request = verification{progress: begun(j, "Verifying"), ComponentID: p.ComponentID}
+	return j.start(out, func(ctx context.Context) verificationEntity {
+		validation := verificationResult{"Perform Validation", "SUCCESSFUL", "The properties are valid."}
+		start := verificationResult{"Start", "SUCCESSFUL", "It started with its services and connections, and stopped again."}
+		switch invalid, err := c.Flow.Verify(ctx, draft, p.ComponentID); {
+		case len(invalid) > 0:
+			validation.Outcome, validation.Explanation = "FAILED", strings.Join(sentences(invalid), " ")
+			start.Outcome, start.Explanation = "SKIPPED", "It is invalid."
+		case err != nil:
+			start.Outcome, start.Explanation = "FAILED", sentence(err)
+		}
+		return verificationEntity{verification{c.ended(out.Request.progress, nil), p.ComponentID, []verificationResult{validation, start}}}
+	})
+}
+
+func (c *call) analyse(kind flow.Kind, p proposal) (out analysisEntity, err error) {
+	draft, err := c.propose(kind, p)
+	if err != nil {
+		return out, err
+	}
+	config := flow.ConfigOf(draft.Get(p.ComponentID))
+	out.Analysis.proposal, out.Analysis.SupportsVerification = proposal{p.ComponentID, config.Shown()}, true
+	out.Analysis.Attributes = map[string]*string{}
+	if instance := draft.Component(p.ComponentID).Instance; instance != nil {
+		for _, name := range instance.ReferencedAttributes() {
+			out.Analysis.Attributes[name] = nil
+		}
+	}
+	return out, nil
+}
