@@ -18,11 +18,14 @@ const (
 	BulletinsShown = 5
 	// MaxFilter is the length of the longest pattern that filters bulletins.
 	MaxFilter = 256 << 10
-
-	isoFormat = "2006-01-02T15:04:05.000Z07:00"
 )
 
-func isoText(t time.Time) string { return t.UTC().Format(isoFormat) }
+func levelText(level proc.Level) string {
+	if level == proc.Warn {
+		return "WARNING"
+	}
+	return engine.LevelName(level)
+}
 
 // bulletinHead is what a bulletin and its entity both have.
 type bulletinHead struct {
@@ -152,10 +155,7 @@ func (c *call) bulletinsOf(id string) []bulletinEntity {
 func (c *call) bulletinEntity(b engine.Bulletin) bulletinEntity {
 	out := bulletin{
 		bulletinHead{ID: b.ID, SourceID: b.ComponentID, Timestamp: clockText(b.Time), TimestampISO: isoText(b.Time)},
-		bulletinText{cmp.Or(b.Category, "Log Message"), engine.LevelName(b.Level), b.Component, b.Message}, "FLOW_CONTROLLER",
-	}
-	if b.Level == proc.Warn {
-		out.Level = "WARNING"
+		bulletinText{cmp.Or(b.Category, "Log Message"), levelText(b.Level), b.Component, b.Message}, "FLOW_CONTROLLER",
 	}
 	if b.FlowFile != "" {
 		out.Message = proc.Quote(b.Filename) + " [" + b.FlowFile + "]: " + b.Message

@@ -18,6 +18,9 @@ func instantText(t time.Time) string { return t.UTC().Format(instantFormat) }
 func secondText(t time.Time) string  { return t.UTC().Format(secondFormat) }
 func clockText(t time.Time) string   { return t.UTC().Format(clockFormat) }
 
+// isoText is for our own fields, and NiFi's newest.
+func isoText(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
+
 // parseInstant reads NiFi's form of a time, which without a zone is in UTC, or RFC 3339.
 func parseInstant(text string) (time.Time, error) {
 	for _, format := range []string{"01/02/2006 15:04:05 UTC", "01/02/2006 15:04:05 GMT", "01/02/2006 15:04:05", "01/02/2006 15:04:05 -0700", time.RFC3339} {

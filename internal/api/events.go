@@ -1,0 +1,187 @@
+package api
+
+import (
+	"bytes"
+	"errors"
+	"iter"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"millrace/internal/flow"
+	"millrace/internal/monitor"
+)
+
+// HeartbeatEvery is the longest that an event stream is silent.
+const HeartbeatEvery = 5 * time.Second
+
+type statusEvent struct {
+	Time    string          `json:"time"`
+	Version uint64          `json:"version"` // the number of the flow's last edit
+	Full    bool            `json:"full,omitzero"`
+	Overall card            `json:"overall"`
+	Parts   map[string]card `json:"parts"` // each replaces the one before
+	Removed []string        `json:"removed,omitempty"`
+}
+
+type problemsEvent struct {
+	problemList
+	Full    bool     `json:"full,omitzero"`
+	Removed []string `json:"removed,omitempty"`
+}
+
+type editEvent struct {
+	Number     uint64       `json:"number"`
+	Time       string       `json:"time"`
+	User       string       `json:"user"`
+	ClientID   string       `json:"clientId,omitzero"`
+	Label      string       `json:"label"`
+	Changes    []editedPart `json:"changes"`
+	Incomplete bool         `json:"incomplete,omitzero"`
+}
+
+type editedPart struct {
+	Op      flow.Op   `json:"op"`
+	Kind    flow.Kind `json:"type"`
+	ID      string    `json:"id"`
+	GroupID string    `json:"groupId,omitzero"`
+}
+
+type heartbeatEvent struct {
+	Time string `json:"time"`
+}
+
+func init() {
+	handleRaw("GET /millrace/events", "Streams status, edits and problems", "text/event-stream", (*call).streamEvents).
+		param("group", "string", "Send the status of only this process group and its members.")
+}
+
+// streamEvents ends with the request's context, which the gate cancels when the token is no longer valid.
+func (c *call) streamEvents() error {
+	group, err := c.queryGroup()
+	if err != nil {
+		return err
+	}
+	watch, err := c.Monitor.Watch()
+	if err != nil {
+		return statusError{http.StatusTooManyRequests, err.Error()}
+	}
+	defer watch.Close()
+	c.w.Header().Set("Content-Type", "text/event-stream")
+	c.w.Header().Set("Cache-Control", "no-store, no-transform") // a proxy that compresses holds events back
+	c.w.Header().Set("X-Accel-Buffering", "no")
+	s := eventStream{group: group}
+	for {
+		scene, edits, err := watch.Next(c.ctx())
+		if err == nil {
+			err = s.send(c.w, scene, edits)
+		}
+		switch {
+		case errors.Is(err, monitor.ErrEnded) && s.last == nil:
+			return statusError{http.StatusServiceUnavailable, err.Error()}
+		case err != nil:
+			return nil // the answer has begun
+		}
+	}
+}
+
+// An eventStream holds only the last scene that it has sent, however slow its client is.
+type eventStream struct {
+	group  string
+	last   *monitor.Scene
+	sentAt time.Time
+}
+
+func (s *eventStream) send(w http.ResponseWriter, scene *monitor.Scene, edits []monitor.Edit) (err error) {
+	var out bytes.Buffer
+	event := func(name string, data any) {
+		out.WriteString("event: " + name + "\ndata: ")
+		err = errors.Join(err, json.MarshalWrite(&out, data, answerOptions)) // on one line
+		out.WriteString("\n\n")
+	}
+	for _, e := range edits {
+		edit := editEvent{e.Number, isoText(e.Time), e.User, e.ClientID, e.Label, nil, e.Incomplete}
+		for _, change := range e.Changes {
+			edit.Changes = append(edit.Changes, editedPart(change))
+		}
+		event("edit", edit)
+	}
+	if status, changed := s.status(scene); changed {
+		event("status", status)
+	}
+	if problems := s.problems(scene); problems.Full || len(problems.Problems)+len(problems.Removed) > 0 {
+		event("problems", problems)
+	}
+	if out.Len() == 0 && scene.Time.Sub(s.sentAt) >= HeartbeatEvery {
+		event("heartbeat", heartbeatEvent{isoText(scene.Time)})
+	}
+	if s.last = scene; err != nil || out.Len() == 0 {
+		return err
+	}
+	s.sentAt = scene.Time
+	if _, err := out.WriteTo(w); err != nil {
+		return err
+	}
+	return http.NewResponseController(w).Flush()
+}
+
+// shows reports whether the client is sent a part's card. The part may be nil.
+func (s *eventStream) shows(part flow.Part) bool {
+	return part != nil && hasCard(part.Base().Kind) && (s.group == "" || s.group == part.Base().GroupID || s.group == part.Base().ID)
+}
+
+func (s *eventStream) candidates(scene *monitor.Scene) iter.Seq[flow.Part] {
+	if s.group == "" {
+		return scene.View.All()
+	}
+	return slices.Values(append(slices.Clip(scene.View.Members(s.group)), scene.View.Get(s.group)))
+}
+
+func (s *eventStream) status(scene *monitor.Scene) (out statusEvent, changed bool) {
+	last := s.last
+	out = statusEvent{Time: isoText(scene.Time), Version: scene.View.Number, Full: last == nil, Overall: overallCard(scene), Parts: map[string]card{}}
+	for part := range s.candidates(scene) {
+		if !s.shows(part) {
+			continue
+		}
+		id := part.Base().ID
+		if out.Full || !s.shows(last.View.Get(id)) || *last.Of(id) != *scene.Of(id) || last.States[id] != scene.States[id] {
+			out.Parts[id] = cardOf(scene, part.Base())
+		}
+	}
+	if out.Full {
+		return out, true
+	}
+	if last.View != scene.View {
+		for part := range s.candidates(last) {
+			if s.shows(part) && !s.shows(scene.View.Get(part.Base().ID)) {
+				out.Removed = append(out.Removed, part.Base().ID)
+			}
+		}
+	}
+	return out, len(out.Parts)+len(out.Removed) > 0 || out.Overall != overallCard(last)
+}
+
+func (s *eventStream) problems(scene *monitor.Scene) (out problemsEvent) {
+	sent := map[string]*monitor.Problem{}
+	if out.Full = s.last == nil; !out.Full {
+		if s.last.View == scene.View && slices.Equal(s.last.Problems, scene.Problems) {
+			return out
+		}
+		for _, p := range s.last.Problems {
+			sent[p.ID] = p
+		}
+	}
+	for _, p := range scene.Problems {
+		if sent[p.ID] != p || s.last.View.Get(p.ComponentID) != scene.View.Get(p.ComponentID) { // it may have another name or group
+			out.Problems = append(out.Problems, problemOf(scene.View, p))
+		}
+		delete(sent, p.ID)
+	}
+	for id := range sent {
+		out.Removed = append(out.Removed, id)
+	}
+	return out
+}

@@ -1,0 +1,117 @@
+package api
+
+import (
+	"slices"
+
+	"millrace/internal/engine"
+	"millrace/internal/flow"
+	"millrace/internal/live"
+	"millrace/internal/monitor"
+	"millrace/internal/refusal"
+	"millrace/proc"
+)
+
+type problemList struct {
+	Problems []problem `json:"problems"` // the latest first
+}
+
+type problem struct {
+	ID          string        `json:"id"`
+	ComponentID string        `json:"componentId,omitzero"`
+	Component   string        `json:"componentName"`
+	Kind        flow.Kind     `json:"componentType,omitzero"` // unless the flow has no such part
+	GroupID     string        `json:"groupId,omitzero"`
+	Level       string        `json:"level"`
+	Count       int64         `json:"count"`
+	Assorted    bool          `json:"assorted,omitzero"` // it counts several kinds
+	First       string        `json:"first"`
+	Last        string        `json:"last"`
+	Message     string        `json:"message"`
+	FlowFiles   []problemLink `json:"flowFiles"` // the latest first
+}
+
+type problemLink struct {
+	UUID         string `json:"uuid"`
+	Filename     string `json:"filename"`
+	ConnectionID string `json:"connectionId,omitzero"`
+}
+
+func init() {
+	filtered := func(r *route) {
+		r.param("component", "string", "Only those of the component with this id.").
+			param("group", "string", "Only those in the process group with this id, at any depth.")
+	}
+	filtered(handle("GET /millrace/problems", "Lists the problems", func(c *call) (out problemList, err error) {
+		chosen, err := c.problemFilter()
+		if err != nil {
+			return out, err
+		}
+		return problemListOf(c.view, slices.DeleteFunc(slices.Clone(c.Monitor.Problems()), func(p *monitor.Problem) bool { return !chosen(p) })), nil
+	}))
+	filtered(handle("DELETE /millrace/problems", "Dismisses problems, and lists those that it has", func(c *call) (out problemList, err error) {
+		chosen, err := c.problemFilter()
+		if err != nil {
+			return out, err
+		}
+		dismissed, err := c.Monitor.Dismiss(chosen)
+		return problemListOf(c.view, dismissed), err
+	}))
+	handle("GET /millrace/problems/{id}", "Reads a problem", func(c *call) (problem, error) { return c.namedProblem(c.Monitor.Problems()) })
+	handle("DELETE /millrace/problems/{id}", "Dismisses a problem", func(c *call) (out problem, err error) {
+		dismissed, err := c.Monitor.Dismiss(c.isNamedProblem)
+		if err != nil {
+			return out, err
+		}
+		return c.namedProblem(dismissed)
+	})
+}
+
+func (c *call) isNamedProblem(p *monitor.Problem) bool { return p.ID == c.path("id") }
+
+func (c *call) namedProblem(among []*monitor.Problem) (problem, error) {
+	if i := slices.IndexFunc(among, c.isNamedProblem); i >= 0 {
+		return problemOf(c.view, among[i]), nil
+	}
+	return problem{}, refusal.Missing("There is no problem with the id %s", proc.Quote(c.path("id")))
+}
+
+// queryGroup returns the id of the group that the query names, or "" if it names none.
+func (c *call) queryGroup() (string, error) {
+	if !c.query.Has("group") {
+		return "", nil
+	}
+	g, err := flow.Find[*flow.Group](c.view, flow.GroupKind, c.query.Get("group"))
+	if err != nil {
+		return "", err
+	}
+	return g.ID, nil
+}
+
+// problemFilter goes by whether a parameter is there, so that a script's empty variable dismisses nothing more.
+func (c *call) problemFilter() (func(*monitor.Problem) bool, error) {
+	group, err := c.queryGroup()
+	return func(p *monitor.Problem) bool {
+		return (!c.query.Has("component") || p.ComponentID == c.query.Get("component")) && (group == "" || p.Within(c.view, group))
+	}, err
+}
+
+func problemListOf(v *live.View, problems []*monitor.Problem) (list problemList) {
+	for _, p := range problems {
+		list.Problems = append(list.Problems, problemOf(v, p))
+	}
+	return list
+}
+
+func problemOf(v *live.View, p *monitor.Problem) problem {
+	out := problem{
+		ID: p.ID, ComponentID: p.ComponentID, Component: p.Component, GroupID: p.GroupIn(v), Level: levelText(p.Level), Count: p.Count,
+		Assorted: p.Kind == engine.Assorted, First: isoText(p.First), Last: isoText(p.Last), Message: p.Message,
+	}
+	if part := v.Get(p.ComponentID); part != nil {
+		out.Component, out.Kind = flow.Title(v, part), part.Base().Kind
+	}
+	for _, link := range slices.Backward(p.FlowFiles) {
+		out.FlowFiles = append(out.FlowFiles, problemLink{link.UUID.String(), link.Filename, link.Queue})
+	}
+	return out
+}

@@ -1,0 +1,166 @@
+package api
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"millrace/internal/flow"
+	"millrace/internal/monitor"
+)
+
+type statusHistoryEntity struct {
+	CanRead bool          `json:"canRead"`
+	History statusHistory `json:"statusHistory"`
+}
+
+type statusHistory struct {
+	Generated string            `json:"generated"`
+	Details   map[string]string `json:"componentDetails"`
+	Fields    []chartField      `json:"fieldDescriptors"`
+	Snapshots []statusPoint     `json:"aggregateSnapshots"`
+}
+
+type chartField struct {
+	Field       string `json:"field"`
+	Label       string `json:"label"`
+	Description string `json:"description"`
+	Formatter   string `json:"formatter"`
+}
+
+type statusPoint struct {
+	// Timestamp is text, as NiFi's specification has it. NiFi sends a number, which nipyapi cannot read.
+	Timestamp string           `json:"timestamp"`
+	Metrics   map[string]int64 `json:"statusMetrics"`
+}
+
+// A chart is one metric of a history. The label of one that is summed over a span gets the span added.
+type chart struct {
+	chartField
+	summed bool
+	value  func(*monitor.Values) int64
+}
+
+func levelChart(field, label, description, formatter string, metrics ...monitor.Metric) chart {
+	return chart{chartField{field, label, description, formatter}, false, func(v *monitor.Values) (sum int64) {
+		for _, m := range metrics {
+			sum += v[m]
+		}
+		return sum
+	}}
+}
+
+func sumChart(field, label, description, formatter string, metrics ...monitor.Metric) chart {
+	c := levelChart(field, label, description, formatter, metrics...)
+	c.summed = true
+	return c
+}
+
+// NiFi's formatters.
+const asCount, asSize, asDuration, asFraction = "COUNT", "DATA_SIZE", "DURATION", "FRACTION"
+
+var (
+	trafficCharts = []chart{
+		sumChart("inputCount", "FlowFiles In", "FlowFiles that came in.", asCount, monitor.InCount),
+		sumChart("inputBytes", "Bytes In", "The size of the FlowFiles that came in.", asSize, monitor.InBytes),
+		sumChart("outputCount", "FlowFiles Out", "FlowFiles that were passed on.", asCount, monitor.OutCount),
+		sumChart("outputBytes", "Bytes Out", "The size of the FlowFiles that were passed on.", asSize, monitor.OutBytes),
+	}
+	effortCharts = []chart{
+		sumChart("bytesRead", "Bytes Read", "Content that was read.", asSize, monitor.BytesRead),
+		sumChart("bytesWritten", "Bytes Written", "Content that was written.", asSize, monitor.BytesWritten),
+		sumChart("bytesTransferred", "Bytes Transferred", "Content that was read or written.", asSize, monitor.BytesRead, monitor.BytesWritten),
+		sumChart("failedCount", "FlowFiles Failed", "FlowFiles that took a failure relationship.", asCount, monitor.Failed),
+		sumChart("taskCount", "Tasks", "Runs that ended. One may take many FlowFiles.", asCount, monitor.Runs),
+		{chartField{"taskMillis", "Total Task Duration", "The time that those runs took.", asDuration}, true, func(v *monitor.Values) int64 {
+			return time.Duration(v[monitor.BusyNanos]).Milliseconds()
+		}},
+	}
+	nanosCharts = []chart{
+		sumChart("taskNanos", "Total Task Nanoseconds", "The time that runs took.", asCount, monitor.BusyNanos),
+		{chartField{"averageTaskNanos", "Average Task Nanoseconds", "The time of an average run.", asCount}, true, func(v *monitor.Values) int64 {
+			return v[monitor.BusyNanos] / max(1, v[monitor.Runs])
+		}},
+	}
+	backlogCharts = []chart{
+		levelChart("queuedCount", "Queued Count", "FlowFiles that were queued.", asCount, monitor.QueuedCount),
+		levelChart("queuedBytes", "Queued Bytes", "The size of the FlowFiles that were queued.", asSize, monitor.QueuedBytes),
+	}
+	nodeCharts = []chart{
+		levelChart("usedHeap", "Used Heap", "Memory in objects, garbage included.", asSize, monitor.HeapUsed),
+		levelChart("freeHeap", "Free Heap", "Memory that the heap holds for new objects.", asSize, monitor.HeapFree),
+		levelChart("usedNonHeap", "Used Non Heap", "Memory in stacks and the runtime.", asSize, monitor.OtherMemory),
+		levelChart("processorLoadAverage", "Load Average", "The host's load over a minute, on Linux.", asFraction, monitor.Load),
+		levelChart("totalThreads", "Goroutines", "Goroutines of the process.", asCount, monitor.Goroutines),
+		levelChart("timeDrivenThreads", "Active Tasks", "Tasks that were at work.", asCount, monitor.Tasks),
+		levelChart("flowFileRepositoryFreeSpace", "Data Disk Free", "Free space on the disk of the data folder.", asSize, monitor.DataFree),
+		levelChart("flowFileRepositoryUsedSpace", "Data Disk Used", "Used space on the disk of the data folder.", asSize, monitor.DataUsed),
+		levelChart("contentRepositoryFreeSpace", "Content Disk Free", "Free space on the disk of the content.", asSize, monitor.ContentFree),
+		levelChart("contentRepositoryUsedSpace", "Content Disk Used", "Used space on the disk of the content.", asSize, monitor.ContentUsed),
+	}
+)
+
+func init() {
+	const resolutionDoc = `"minute", the default, for 24 hours of five-minute totals, or "second" for each second of the last five minutes.`
+	for kind, charts := range map[flow.Kind][]chart{
+		flow.ProcessorKind:  slices.Concat(trafficCharts, effortCharts, nanosCharts),
+		flow.ConnectionKind: slices.Concat(trafficCharts, backlogCharts),
+		flow.GroupKind:      slices.Concat(trafficCharts, backlogCharts, effortCharts),
+	} {
+		handle("GET /flow/"+collections[kind]+"/{id}/status/history", "Reads the status history of a "+kind.Noun(), func(c *call) (out statusHistoryEntity, err error) {
+			part, err := find[flow.Part](c, kind)
+			if err != nil {
+				return out, err
+			}
+			r := c.resolution()
+			return statusHistoryEntity{c.permissions(part).CanRead, c.statusHistory(c.detailsOf(part), charts, r, c.Monitor.History(part.Base().ID, r))}, nil
+		}).param("resolution", "string", resolutionDoc)
+	}
+	handle("GET /controller/status/history", "Reads the history of the node's memory and disks", func(c *call) (statusHistoryEntity, error) {
+		r := c.resolution()
+		return statusHistoryEntity{true, c.statusHistory(nil, nodeCharts, r, c.Monitor.NodeHistory(r))}, nil
+	}).param("resolution", "string", resolutionDoc)
+}
+
+func (c *call) resolution() monitor.Resolution {
+	return queryValue(c, "resolution", monitor.ByMinute, `"minute" or "second"`, func(text string) (monitor.Resolution, error) {
+		if r, ok := map[string]monitor.Resolution{"minute": monitor.ByMinute, "second": monitor.BySecond}[text]; ok {
+			return r, nil
+		}
+		return monitor.ByMinute, errors.ErrUnsupported
+	})
+}
+
+func (c *call) detailsOf(part flow.Part) map[string]string {
+	base := part.Base()
+	details := map[string]string{"Id": base.ID, "Name": base.Name}
+	if base.GroupID != "" {
+		details["Group Id"] = base.GroupID
+	}
+	switch part := part.(type) {
+	case *flow.Processor:
+		details["Type"] = c.view.Component(base.ID).Type
+	case *flow.Connection:
+		s := c.connectionSubject(part)
+		details["Name"], details["Source Name"], details["Destination Name"] = s.Name, s.SourceName, s.DestinationName
+	}
+	return details
+}
+
+func (c *call) statusHistory(details map[string]string, charts []chart, r monitor.Resolution, points []monitor.Point) statusHistory {
+	out := statusHistory{Generated: clockText(c.Now()), Details: details}
+	for _, chart := range charts {
+		if chart.summed {
+			chart.Label += map[monitor.Resolution]string{monitor.ByMinute: " (5 mins)", monitor.BySecond: " (1 sec)"}[r]
+		}
+		out.Fields = append(out.Fields, chart.chartField)
+	}
+	for i := range points {
+		point := statusPoint{isoText(points[i].Time), make(map[string]int64, len(charts))}
+		for _, chart := range charts {
+			point.Metrics[chart.Field] = chart.value(&points[i].Values)
+		}
+		out.Snapshots = append(out.Snapshots, point)
+	}
+	return out
+}
