@@ -13,10 +13,13 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"millrace/internal/auth"
+	"millrace/internal/custody"
 	"millrace/internal/engine"
 	"millrace/internal/live"
 	"millrace/internal/monitor"
+	"millrace/internal/preview"
 	"millrace/internal/settings"
+	"millrace/vfs"
 )
 
 // Prefix is the path below which the API is served.
@@ -39,8 +42,10 @@ type Config struct {
 // A Server is the http.Handler of every path. It lets in only those who have signed in.
 type Server struct {
 	Config
-	requests requests
-	snippets snippets
+	requests  requests
+	snippets  snippets
+	previewer *preview.Previewer
+	signer    *custody.Signer
 }
 
 // New returns a Server, which must be closed before its flow and engine are.
@@ -52,6 +57,7 @@ func New(cfg Config) *Server {
 		cfg.Now = time.Now
 	}
 	s := &Server{Config: cfg}
+	s.previewer, s.signer = preview.New(cfg.Engine), &custody.Signer{FS: vfs.OS, Dir: cfg.Engine.Store().Dirs()[0]}
 	s.requests.ctx, s.requests.cancel = context.WithCancel(context.Background())
 	return s
 }

@@ -92,7 +92,7 @@ func Gather(ctx context.Context, s *store.Store, id flowfile.UUID, limit int, us
 func unknownOrigins(events []provenance.Event) (unknown []string) {
 	known := map[flowfile.UUID]bool{}
 	for _, e := range events {
-		if len(e.Parents) > 0 || e.Type == provenance.Create || e.Type == provenance.Receive {
+		if e.IsBirth() {
 			known[e.Record.UUID] = true
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"sort"
-	"time"
 
 	"millrace/flowfile"
 	"millrace/internal/store/frame"
@@ -38,12 +37,8 @@ type Reason struct {
 	Filename, Why string
 }
 
-const (
-	// MaxReasons is how many FlowFiles a Report explains.
-	MaxReasons = 1000
-	// stoppingPatience is how long a Request waits for a processor that has been told to stop to give its FlowFiles back.
-	stoppingPatience = 3 * time.Second
-)
+// MaxReasons is how many FlowFiles a Report explains.
+const MaxReasons = 1000
 
 func (r *Report) refuse(id flowfile.UUID, filename, why string) {
 	if r.Refused++; len(r.Reasons) < MaxReasons {
@@ -106,9 +101,7 @@ func (e *Engine) comb(ctx context.Context, req Request, decide decision) (Report
 
 func (c *combing) run(ctx context.Context) error {
 	e, q := c.e, c.q
-	patience, cancel := context.WithTimeout(ctx, stoppingPatience)
-	defer cancel()
-	_ = e.await(patience, func() bool { return q.to == nil || q.to.want || q.to.state == stopped }) // what it keeps is counted
+	e.awaitStopping(ctx, q.to) // which gives back what it holds
 	if err := e.awaitWhole(ctx, q); err != nil {
 		return err
 	}

@@ -47,6 +47,13 @@ func (e *Engine) awaitWhole(ctx context.Context, q *queue) error {
 	return e.interrupted(ctx)
 }
 
+// awaitStopping gives a node that has been told to stop a little time to do so. The caller holds mu.
+func (e *Engine) awaitStopping(ctx context.Context, n *node) {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	_ = e.await(ctx, func() bool { return n == nil || n.want || n.state == stopped }) // the caller looks at what came of it
+}
+
 // stepOf returns the step under which history shows what happens to FlowFiles while they are queued. The caller holds mu.
 func (e *Engine) stepOf(q *queue) *frame.Step {
 	step := &frame.Step{ID: q.id, Name: q.id, Type: provenance.ConnectionType, Node: e.cfg.Node}

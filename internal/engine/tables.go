@@ -19,6 +19,7 @@ func (e *Engine) ClearState(id string, keys []string, user string) error {
 	return e.operate(func() error {
 		h := e.system()
 		if n := e.byID[id]; n != nil {
+			e.awaitStopping(h.ctx, n)
 			if h = e.hostFor(h.ctx, n.plan); n.want || n.state != stopped {
 				return refusal.Conflict("The state of %s cannot be cleared while it runs. Stop it first.", n.plan)
 			}

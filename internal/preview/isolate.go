@@ -5,11 +5,7 @@ import (
 	"slices"
 
 	"millrace/internal/flow"
-	"millrace/proc"
 )
-
-// mask is what a preview runs with in place of a secret that it could pass on.
-const mask = "********"
 
 // A stage is a flow that holds copies of what one preview needs, and nothing else.
 type stage struct {
@@ -51,17 +47,10 @@ func newStage(doc *flow.Document, path []*flow.Group) *stage {
 // withoutSecrets keeps the secrets that the type itself declares, such as a password, which it uses and never shows.
 // Any other, such as an added property of UpdateAttribute, is meant to reach the output.
 func withoutSecrets(c flow.Configurable, state flow.State) flow.Configurable {
-	var declared []*proc.Property
-	if t := proc.Lookup(c.Type); t != nil {
-		declared = t.Describe().Properties
-	}
 	c.State, c.Properties = state, maps.Clone(c.Properties)
 	for name, value := range c.Properties {
-		guarded := slices.ContainsFunc(declared, func(p *proc.Property) bool {
-			return p.Sensitive && (p.Name == name || slices.Contains(p.OldNames, name))
-		})
-		if value != nil && c.Descriptors[name].Sensitive && !guarded {
-			c.Properties[name] = new(mask)
+		if declared := c.Declared(name); value != nil && c.Descriptors[name].Sensitive && (declared == nil || !declared.Sensitive) {
+			c.Properties[name] = new(flow.Mask)
 		}
 	}
 	return c

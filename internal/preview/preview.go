@@ -25,7 +25,7 @@ const MaxShown = 20
 // A Result is what a processor made of a sample.
 type Result struct {
 	// Problems say why the configuration is invalid. With any, nothing has run.
-	Problems []string
+	Problems []error
 	Routes   []Route
 	// Stayed says why the sample is still in its queue, if it is.
 	Stayed   string

@@ -8,7 +8,6 @@ import (
 	"io"
 	"reflect"
 	"slices"
-	"strings"
 
 	"millrace/flowfile"
 	"millrace/internal/flow"
@@ -86,7 +85,7 @@ func (p *Previewer) reading(ctx context.Context, doc *flow.Document, id string) 
 	}
 	plan, c := newStage(doc, path).compile(p.options(), id)
 	if problems := problemsOf(plan, c); len(problems) > 0 {
-		return nil, nil, refusal.Conflict("The controller service %q is invalid. %s", c.Name, strings.Join(problems, ". "))
+		return nil, nil, refusal.Conflict("The controller service %q is invalid. %w", c.Name, problems[0])
 	}
 	if !c.Instance.Type.Provides(reflect.TypeFor[record.Reading]()) {
 		return nil, nil, refusal.Invalid("The controller service %q is no record reader", c.Name)

@@ -2,9 +2,9 @@ package preview
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -107,13 +107,11 @@ func (r *rehearsal) limitOutput(ctx context.Context) (context.Context, context.C
 func (r *rehearsal) close() { _ = r.Close(context.Background()) } // nothing of it is kept
 
 // problemsOf returns what is wrong with a component and with the services that it needs, which are the plan's.
-func problemsOf(plan *flow.Plan, c *flow.Component) (problems []string) {
-	for _, err := range c.Problems {
-		problems = append(problems, err.Error())
-	}
+func problemsOf(plan *flow.Plan, c *flow.Component) []error {
+	problems := slices.Clone(c.Problems)
 	for _, service := range plan.Services {
-		if service != c && len(service.Problems) > 0 {
-			problems = append(problems, fmt.Sprintf("The controller service %q: %v", service.Name, errors.Join(service.Problems...)))
+		for i := 0; service != c && i < len(service.Problems); i++ {
+			problems = append(problems, fmt.Errorf("The controller service %q: %w", service.Name, service.Problems[i]))
 		}
 	}
 	return problems

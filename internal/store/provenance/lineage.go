@@ -110,6 +110,9 @@ func (e *Event) Litter() Litter {
 	return Litter{e.Type, e.Parents[0], e.Previous.Seq}
 }
 
+// IsBirth reports whether the event is the one that made its FlowFile.
+func (e *Event) IsBirth() bool { return len(e.Parents) > 0 || e.Type == Create || e.Type == Receive }
+
 // Subject returns the FlowFile that NiFi files the event under: for a fork, clone or replay that is the parent.
 func (e *Event) Subject() flowfile.UUID {
 	if e.Type != Join && len(e.Parents) > 0 {

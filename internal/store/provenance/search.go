@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"runtime"
 	"slices"
 
 	"millrace/flowfile"
@@ -82,7 +83,12 @@ func newSearch(q Query) *search {
 	return s
 }
 
+// turns bounds the memory of searches, each of which holds a decoded segment, and leaves the flow some processors.
+var turns = make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))
+
 func (h History) searchSegment(s *search, segment uint64, sealed bool) (err error) {
+	turns <- struct{}{}
+	defer func() { <-turns }()
 	var frames []*frame.Frame
 	var x *Index
 	if sealed {

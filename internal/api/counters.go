@@ -1,0 +1,97 @@
+package api
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"millrace/internal/flow"
+	"millrace/internal/refusal"
+	"millrace/lang/units"
+	"millrace/proc"
+)
+
+type countersEntity struct {
+	Counters counterList `json:"counters"`
+}
+
+type counterList struct {
+	Snapshot counterSnapshot `json:"aggregateSnapshot"`
+}
+
+type counterSnapshot struct {
+	Generated string    `json:"generated"`
+	Counters  []counter `json:"counters"`
+}
+
+type counterEntity struct {
+	Counter counter `json:"counter"`
+}
+
+// A counter is one processor's, or the sum of those of its name over all processors of a type.
+type counter struct {
+	ID      string `json:"id"`
+	Context string `json:"context"`
+	Name    string `json:"name"`
+	Count   int64  `json:"valueCount"`
+	Value   string `json:"value"`
+
+	owners []string
+}
+
+func init() {
+	handle("GET /counters", "Reads the counters", func(c *call) (countersEntity, error) { return c.countersEntity(), nil })
+	handle("PUT /counters", "Resets all counters", func(c *call) (countersEntity, error) {
+		err := c.resetCounters(c.counters()...)
+		return c.countersEntity(), err
+	})
+	handle("PUT /counters/{id}", "Resets a counter", func(c *call) (counterEntity, error) {
+		for _, one := range c.counters() {
+			if one.ID == c.path("id") {
+				one.Count, one.Value = 0, "0"
+				return counterEntity{one}, c.resetCounters(one)
+			}
+		}
+		return counterEntity{}, refusal.Missing("There is no counter with the id %s", proc.Quote(c.path("id")))
+	})
+}
+
+func (c *call) countersEntity() countersEntity {
+	return countersEntity{counterList{counterSnapshot{clockText(c.Now()), c.counters()}}}
+}
+
+func (c *call) counters() []counter {
+	byID := map[string]counter{}
+	for _, m := range c.view.Plan.Components {
+		if m.Kind != flow.ProcessorKind {
+			continue
+		}
+		contexts := map[string]string{m.ID: fmt.Sprintf("%s (%s)", m.Name, m.ID), m.Type: fmt.Sprintf("All %s's", m.Type)}
+		for name, n := range c.Engine.Counters(m.ID) {
+			for owner, context := range contexts {
+				id := uuid.NewSHA1(uuid.Nil, []byte(owner+"\x00"+name)).String()
+				sum := byID[id].Count + n
+				byID[id] = counter{id, context, name, sum, units.FormatCount(sum), append(byID[id].owners, m.ID)}
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Values(byID), func(a, b counter) int { return cmp.Or(cmp.Compare(a.Context, b.Context), cmp.Compare(a.Name, b.Name)) })
+}
+
+func (c *call) resetCounters(counters ...counter) error {
+	names := map[string][]string{}
+	for _, one := range counters {
+		for _, id := range one.owners {
+			names[id] = append(names[id], one.Name)
+		}
+	}
+	for id := range names {
+		if err := c.Engine.ResetCounters(id, sortedSet(names[id]), c.user); err != nil {
+			return err
+		}
+	}
+	return nil
+}

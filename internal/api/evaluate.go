@@ -1,0 +1,166 @@
+package api
+
+import (
+	"cmp"
+
+	"millrace/internal/flow"
+	"millrace/internal/live"
+	"millrace/internal/preview"
+	"millrace/internal/refusal"
+	"millrace/lang/el"
+	"millrace/lang/recordpath"
+	"millrace/lang/units"
+	"millrace/proc"
+)
+
+// MaxEvaluated is the length in bytes of the longest text that can be evaluated.
+const MaxEvaluated = 64 << 10
+
+// An evaluationInput has either an expression or a RecordPath.
+type evaluationInput struct {
+	Expression *string `json:"expression,omitzero"`
+	RecordPath *string `json:"recordPath,omitzero"`
+	// ReaderID is the controller service that reads the sample's records. Without it they are read as JSON.
+	ReaderID string `json:"readerId,omitzero"`
+	// ComponentID is the processor, service or process group whose parameters apply. The default is the root group.
+	ComponentID string `json:"componentId,omitzero"`
+	// Steps make a draft, as those of /millrace/edits do.
+	Steps  []editStep  `json:"steps,omitzero"`
+	Sample sampleInput `json:"sample,omitzero"`
+}
+
+type evaluation struct {
+	// Result is an expression's.
+	Result *string `json:"result,omitzero"`
+	// Records are what a RecordPath selects in each of the sample's first 20 records.
+	Records []evaluatedRecord `json:"records,omitzero"`
+	// Cut says that there is more of either.
+	Cut      bool             `json:"cut"`
+	Error    *evaluationError `json:"error,omitzero"`
+	Warnings []string         `json:"warnings"`
+	// Attributes are the names that the sample has, for completion.
+	Attributes []string `json:"attributes"`
+}
+
+type evaluatedRecord struct {
+	Count int `json:"count"`
+	// Values are the first 50.
+	Values []evaluatedValue `json:"values"`
+}
+
+type evaluatedValue struct {
+	Name string  `json:"name"`
+	Kind string  `json:"type"`
+	Text *string `json:"text,omitzero"`
+}
+
+type evaluationError struct {
+	Message string `json:"message"`
+	Line    int    `json:"line,omitzero"`
+	Column  int    `json:"column,omitzero"`
+}
+
+type functionList struct {
+	Expression []languageFunction `json:"expression"`
+	RecordPath []languageFunction `json:"recordPath"`
+}
+
+type languageFunction struct {
+	Name   string `json:"name"`
+	Usage  string `json:"usage"`
+	Doc    string `json:"description"`
+	Family string `json:"family,omitzero"`
+	// Subject says that it follows a colon.
+	Subject bool `json:"subject,omitzero"`
+}
+
+func init() {
+	handleJSON("POST /millrace/evaluate", "Evaluates an expression or a RecordPath on a sample", (*call).evaluate)
+	handle("GET /millrace/functions", "Lists the functions of expressions and of RecordPath", func(c *call) (functionList, error) {
+		return functionList{
+			each(c, el.Functions(), func(_ *call, f el.Function) languageFunction {
+				return languageFunction{f.Name, f.Usage, f.Doc, f.Family, f.Subject}
+			}),
+			each(c, recordpath.Functions(), func(_ *call, f recordpath.Function) languageFunction {
+				return languageFunction{Name: f.Name, Usage: f.Name + "(" + f.Args + ")", Doc: f.Doc}
+			}),
+		}, nil
+	})
+}
+
+func (in *evaluationInput) check() error {
+	switch {
+	case (in.Expression == nil) == (in.RecordPath == nil):
+		return refusal.Invalid(`The body must have exactly one of "expression" and "recordPath"`)
+	case in.Expression != nil && in.ReaderID != "":
+		return refusal.Invalid(`"readerId" is for a RecordPath`)
+	case len(*cmp.Or(in.Expression, in.RecordPath)) > MaxEvaluated:
+		return refusal.TooLarge("The text is longer than %s, the limit of an evaluation", units.FormatSize(MaxEvaluated))
+	}
+	return nil
+}
+
+func (c *call) evaluate(in *evaluationInput) (out evaluation, err error) {
+	if err := in.check(); err != nil {
+		return out, err
+	}
+	draft, err := c.drafted(in.Steps)
+	if err != nil {
+		return out, err
+	}
+	setting, err := settingOf(draft, in.ComponentID)
+	if err != nil {
+		return out, err
+	}
+	sample, err := c.sample(&in.Sample)
+	if err != nil {
+		return out, err
+	}
+	var result *preview.Evaluation
+	if in.Expression != nil {
+		result, err = c.previewer.Expression(c.ctx(), *in.Expression, setting, sample)
+	} else {
+		result, err = c.previewer.RecordPath(c.ctx(), *in.RecordPath, setting, sample, draft.Document(), in.ReaderID)
+	}
+	if err != nil {
+		return out, explainContent(err)
+	}
+	out = evaluation{Cut: result.Cut, Error: (*evaluationError)(result.Fault), Warnings: result.Warnings, Attributes: proc.ScopeOf(sample).AttrNames()}
+	if in.RecordPath != nil {
+		out.Records = each(c, result.Records, func(c *call, s preview.Selection) evaluatedRecord {
+			return evaluatedRecord{s.Count, each(c, s.Values, func(_ *call, v preview.Value) evaluatedValue { return evaluatedValue(v) })}
+		})
+	} else if result.Fault == nil {
+		out.Result = &result.Text
+	}
+	return out, nil
+}
+
+// settingOf leaves out the values of sensitive parameters.
+func settingOf(v *live.View, id string) (preview.Setting, error) {
+	if id == "" || id == "root" {
+		id = v.RootID()
+	}
+	part := v.Get(id)
+	if part == nil {
+		return preview.Setting{}, refusal.Missing("There is no component with the id %s", proc.Quote(id))
+	}
+	group, isGroup := part.(*flow.Group)
+	if !isGroup {
+		group, _ = v.Get(part.Base().GroupID).(*flow.Group)
+	}
+	setting := preview.Setting{Parameters: map[string]proc.Parameter{}, Processor: id}
+	if group == nil || group.ParameterContext == "" {
+		return setting, nil
+	}
+	visible, err := flow.Effective(v.Contexts(), group.ParameterContext)
+	if err != nil {
+		return setting, refusal.Conflict("%w", err)
+	}
+	for name, p := range visible {
+		if setting.Parameters[name] = (proc.Parameter{Sensitive: true}); !p.Sensitive {
+			setting.Parameters[name] = proc.Parameter{Value: p.Value}
+		}
+	}
+	return setting, nil
+}

@@ -1,0 +1,256 @@
+package api
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"millrace/flowfile"
+	"millrace/internal/refusal"
+	"millrace/internal/store/provenance"
+	"millrace/lang/units"
+	"millrace/proc"
+)
+
+type provenanceEventEntity struct {
+	Event provenanceEvent `json:"provenanceEvent"`
+	uri   string
+}
+
+func (e provenanceEventEntity) location() string { return e.uri }
+
+// A provenanceEvent of a fork, clone or replay has one child. Its flowFileUuid is the parent's, as in NiFi,
+// and its input and output are the parent and the child.
+type provenanceEvent struct {
+	ID              string   `json:"id"`
+	EventID         uint64   `json:"eventId"`
+	Time            string   `json:"eventTime"`
+	LineageDuration int64    `json:"lineageDuration"`
+	Type            string   `json:"eventType"`
+	FlowFileUUID    string   `json:"flowFileUuid"`
+	FileSize        string   `json:"fileSize"`
+	FileSizeBytes   int64    `json:"fileSizeBytes"`
+	GroupID         string   `json:"groupId,omitzero"`
+	ComponentID     string   `json:"componentId"`
+	ComponentType   string   `json:"componentType"`
+	ComponentName   string   `json:"componentName"`
+	ParentUUIDs     []string `json:"parentUuids"`
+	ChildUUIDs      []string `json:"childUuids"`
+	TransitURI      string   `json:"transitUri,omitzero"`
+	Relationship    string   `json:"relationship,omitzero"`
+	Details         string   `json:"details,omitzero"`
+	Source          string   `json:"sourceConnectionIdentifier,omitzero"`
+
+	// NiFi lacks these.
+	Millis      int64  `json:"millis"`
+	Filename    string `json:"filename"`
+	Error       string `json:"error,omitzero"`
+	Destination string `json:"destinationConnectionIdentifier,omitzero"`
+
+	// A summary lacks these.
+	Attributes        []eventAttribute `json:"attributes,omitzero"`
+	ContentEqual      *bool            `json:"contentEqual,omitzero"`
+	InputAvailable    *bool            `json:"inputContentAvailable,omitzero"`
+	InputSize         string           `json:"inputContentClaimFileSize,omitzero"`
+	InputSizeBytes    *int64           `json:"inputContentClaimFileSizeBytes,omitzero"`
+	OutputAvailable   *bool            `json:"outputContentAvailable,omitzero"`
+	OutputSize        string           `json:"outputContentClaimFileSize,omitzero"`
+	OutputSizeBytes   *int64           `json:"outputContentClaimFileSizeBytes,omitzero"`
+	ReplayAvailable   *bool            `json:"replayAvailable,omitzero"`
+	ReplayExplanation string           `json:"replayExplanation,omitzero"`
+}
+
+type eventAttribute struct {
+	Name     string  `json:"name"`
+	Value    *string `json:"value,omitzero"`
+	Previous *string `json:"previousValue,omitzero"`
+}
+
+type latestEventsEntity struct {
+	Latest latestEvents `json:"latestProvenanceEvents"`
+}
+
+type latestEvents struct {
+	ComponentID string            `json:"componentId"`
+	Events      []provenanceEvent `json:"provenanceEvents"`
+}
+
+type replayInput struct {
+	EventID *int64 `json:"eventId"`
+}
+
+type lastReplayInput struct {
+	ComponentID string `json:"componentId"`
+	Nodes       string `json:"nodes"`
+}
+
+type lastReplayEntity struct {
+	lastReplayInput
+	Snapshot lastReplay `json:"aggregateSnapshot"`
+}
+
+type lastReplay struct {
+	Replayed  []uint64 `json:"eventsReplayed"`
+	Available bool     `json:"eventAvailable"`
+	Failure   string   `json:"failureExplanation,omitzero"`
+}
+
+func init() {
+	handle("GET /provenance-events/{id}", "Reads a provenance event", func(c *call) (out provenanceEventEntity, err error) {
+		e, err := c.event(c.path("id"))
+		if err == nil {
+			out.Event = c.provenanceEvent(*e)
+		}
+		return out, err
+	})
+	for _, side := range []string{"input", "output"} {
+		handleRaw("GET /provenance-events/{id}/content/"+side, "Downloads the "+side+" content of an event", binaryType, func(c *call) error {
+			r, err := c.eventRecord(c.path("id"), side)
+			if err != nil {
+				return err
+			}
+			return c.sendContent(r)
+		})
+	}
+	handle("GET /provenance-events/latest/{componentId}", "Reads a component's latest events", (*call).latestEvents).
+		param("limit", "integer", "How many: 10 unless given.")
+	handleJSON("POST /provenance-events/replays", "Queues a copy of an event's input again", (*call).replay).answers(http.StatusCreated)
+	handleJSON("POST /provenance-events/latest/replays", "Replays a component's latest event", (*call).replayLast)
+}
+
+func (c *call) event(id string) (*provenance.Event, error) {
+	if n, err := strconv.ParseUint(id, 10, 63); err == nil && n > 0 {
+		found, err := c.Engine.Store().Search(c.ctx(), provenance.Query{ID: n, Limit: 1})
+		if err != nil {
+			return nil, err
+		} else if len(found) > 0 {
+			return &found[0], nil
+		}
+	}
+	return nil, refusal.Missing("Provenance holds no event with the id %s. Retention may have dropped it", proc.Quote(id))
+}
+
+func (c *call) eventNumbered(id *int64) (*provenance.Event, error) {
+	if id == nil {
+		return nil, refusal.Invalid("The id of an event must be specified")
+	}
+	return c.event(strconv.FormatInt(*id, 10))
+}
+
+// eventRecord returns the FlowFile as it was on one side of an event.
+func (c *call) eventRecord(id, side string) (*flowfile.Record, error) {
+	switch e, err := c.event(id); {
+	case err != nil:
+		return nil, err
+	case side == "output":
+		return e.Record, nil
+	case e.Previous == nil:
+		return nil, refusal.Missing("The %s event %d took no single FlowFile in, so it has no input", e.Type, e.ID)
+	default:
+		return e.Previous, nil
+	}
+}
+
+func uuidTexts(ids ...flowfile.UUID) (texts []string) {
+	for _, id := range ids {
+		texts = append(texts, id.String())
+	}
+	return texts
+}
+
+func (c *call) eventSummary(e provenance.Event) provenanceEvent {
+	r := e.Record
+	out := provenanceEvent{
+		ID: strconv.FormatUint(e.ID, 10), EventID: e.ID, Time: millisText(e.Time), LineageDuration: max(0, e.Time-r.LineageStart),
+		Type: string(e.Type), FlowFileUUID: e.Subject().String(), FileSize: units.FormatSize(r.Content.Len), FileSizeBytes: r.Content.Len,
+		ComponentID: e.Step.ID, ComponentType: e.Step.Type, ComponentName: e.Step.Name, ParentUUIDs: uuidTexts(e.Parents...),
+		TransitURI: e.URI, Relationship: e.Relationship, Details: e.Details,
+		Millis: e.Time, Filename: r.Filename(), Error: e.Error, Destination: r.Queue,
+	}
+	if groups := e.Step.Groups; len(groups) > 0 {
+		out.GroupID = groups[len(groups)-1].ID
+	}
+	if len(e.Parents) > 0 {
+		out.ChildUUIDs = uuidTexts(r.UUID)
+	}
+	if e.Previous != nil {
+		out.Source = e.Previous.Queue
+	}
+	if e.Type == provenance.Drop && e.Details == "" && e.Relationship != "" {
+		out.Details = "Auto-Terminated by " + e.Relationship + " Relationship" // NiFi's words, which scripts look for
+	}
+	return out
+}
+
+func (c *call) provenanceEvent(e provenance.Event) provenanceEvent {
+	out, kept := c.eventSummary(e), c.Engine.Store().HasContent
+	before, after := map[string]string{}, attributesOf(e.Record)
+	out.OutputAvailable, out.OutputSize, out.OutputSizeBytes = new(kept(e.Record.Content)), out.FileSize, new(out.FileSizeBytes)
+	out.InputAvailable, out.ContentEqual = new(false), new(false)
+	if p := e.Previous; p != nil {
+		before, *out.InputAvailable, *out.ContentEqual = attributesOf(p), kept(p.Content), p.Content == e.Record.Content
+		out.InputSize, out.InputSizeBytes = units.FormatSize(p.Content.Len), new(p.Content.Len)
+	}
+	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+	for _, name := range sortedSet(names) {
+		a := eventAttribute{Name: name}
+		if value, ok := after[name]; ok {
+			a.Value = &value
+		}
+		if value, ok := before[name]; ok {
+			a.Previous = &value
+		}
+		out.Attributes = append(out.Attributes, a)
+	}
+	out.ReplayExplanation = c.Engine.WhyNoReplay(&e)
+	out.ReplayAvailable = new(out.ReplayExplanation == "")
+	return out
+}
+
+func (c *call) eventsOf(component string, q provenance.Query) ([]provenance.Event, error) {
+	if c.view.Get(component) == nil {
+		return nil, refusal.Missing("There is no component with the id %s", proc.Quote(component))
+	}
+	q.Component = component
+	return c.Engine.Store().Search(c.ctx(), q)
+}
+
+func (c *call) latestEvents() (out latestEventsEntity, err error) {
+	limit, err := c.limit(10, MaxEvents)
+	if err != nil {
+		return out, err
+	}
+	events, err := c.eventsOf(c.path("componentId"), provenance.Query{Limit: limit})
+	return latestEventsEntity{latestEvents{c.path("componentId"), each(c, events, (*call).provenanceEvent)}}, err
+}
+
+func (c *call) replay(in *replayInput) (out provenanceEventEntity, err error) {
+	e, err := c.eventNumbered(in.EventID)
+	if err == nil {
+		e, err = c.Engine.Replay(c.ctx(), e, c.user)
+	}
+	if err != nil {
+		return out, err
+	}
+	out.Event = c.provenanceEvent(*e)
+	out.uri = c.uri("provenance-events", out.Event.ID)
+	return out, nil
+}
+
+func (c *call) replayLast(in *lastReplayInput) (out lastReplayEntity, err error) {
+	if in.ComponentID == "" || in.Nodes != "ALL" && in.Nodes != "PRIMARY" {
+		return out, refusal.Invalid(`The body must have a componentId, and nodes must be "ALL" or "PRIMARY"`)
+	}
+	out.lastReplayInput = *in
+	events, err := c.eventsOf(in.ComponentID, provenance.Query{Limit: 1, Match: func(e *provenance.Event) bool { return e.Type != provenance.Replay }})
+	if out.Snapshot.Available = len(events) > 0; !out.Snapshot.Available {
+		return out, err
+	}
+	if _, err = c.Engine.Replay(c.ctx(), &events[0], c.user); err == nil {
+		out.Snapshot.Replayed = []uint64{events[0].ID}
+	} else if refusal.ReasonOf(err) != 0 {
+		out.Snapshot.Failure, err = sentence(err), nil
+	}
+	return out, err
+}
