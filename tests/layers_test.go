@@ -34,6 +34,7 @@ var layers = []string{
 	"internal/secret",
 	"internal/store",
 	"internal/typedoc",
+	"internal/testscript",
 	"internal/clock",
 	"internal/match",
 	"internal/refusal",

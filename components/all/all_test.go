@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"millrace/components"
 	"millrace/internal/typedoc"
 	"millrace/proc"
 )
@@ -54,6 +55,18 @@ func TestEverythingIsDocumented(t *testing.T) {
 			if doc == "" {
 				t.Errorf("%s: %s has no doc", typ.Name(), what)
 			}
+		}
+	}
+}
+
+// Each family's own tests run its examples, since some need a server.
+func TestEveryTypeHasAnExample(t *testing.T) {
+	for _, typ := range proc.Types() {
+		path := "components/<family>/testdata/" + typ.Name() + "/example.txtar"
+		if text := components.Example(typ.Name()); text == "" {
+			t.Errorf("%s has no example: write %s", typ.Name(), path)
+		} else if _, err := typedoc.Example(typ, text); err != nil {
+			t.Errorf("%s: %v", path, err)
 		}
 	}
 }

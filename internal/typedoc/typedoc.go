@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"millrace/components"
 	"millrace/proc"
 )
 
@@ -56,6 +57,9 @@ func Page(t *proc.Type) string {
 	}
 	p.section("State", d.StateDoc)
 	p.section("Annotation data", d.AnnotationDoc)
+	if example, err := Example(t, components.Example(t.Name())); err == nil { // a type from another module has none
+		p.section("Example", example)
+	}
 	return p.String()
 }
 
@@ -188,6 +192,9 @@ func sentences(parts ...string) string {
 func code(text string) string {
 	if strings.TrimSpace(text) == "" {
 		text = strconv.Quote(text)
+	}
+	if strings.Contains(text, "`") {
+		return "`` " + text + " ``"
 	}
 	return "`" + text + "`"
 }

@@ -29,7 +29,7 @@ var actions = map[string]command{
 	}},
 	"put": {2, func(s *script, a []string) {
 		attributes := s.pairs(a[2:])
-		if _, named := attributes["filename"]; !named && s.files[a[1]] != nil {
+		if _, named := attributes["filename"]; !named && s.text.Files[a[1]] != nil {
 			attributes["filename"] = strings.TrimSuffix(a[1], ".base64")
 		}
 		s.flow.Put(a[0], FlowFile{attributes, s.content(a[1])})
@@ -84,27 +84,15 @@ func (f *Flow) Schedule(name, setting, value string) {
 }
 
 func (s *script) content(word string) []byte {
-	if text, literal := strings.CutPrefix(word, "="); literal {
-		unquoted, err := strconv.Unquote(`"` + strings.ReplaceAll(text, `"`, `\"`) + `"`)
-		s.flow.check(err)
-		return []byte(unquoted)
-	}
-	data, ok := s.files[word]
-	if !ok && word != "-" {
-		s.Fatalf("the script has no file %q", word)
-	}
+	data, err := s.text.Content(word)
+	s.flow.check(err)
 	return data
 }
 
 func (s *script) pair(word string) (key, value string) {
-	i := strings.IndexAny(word, "=<")
-	if i < 0 {
-		s.Fatalf("%q is not KEY=VALUE", word)
-	}
-	if word[i] == '<' {
-		return word[:i], string(s.content(word[i+1:]))
-	}
-	return word[:i], word[i+1:]
+	key, value, err := s.text.Pair(word)
+	s.flow.check(err)
+	return key, value
 }
 
 func (s *script) pairs(words []string) map[string]string {

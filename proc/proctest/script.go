@@ -1,14 +1,13 @@
 package proctest
 
 import (
-	"encoding/base64"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"golang.org/x/tools/txtar"
+	"millrace/internal/testscript"
 )
 
 // Run runs each file that matches a pattern, such as "testdata/*/*.txtar", as a subtest. A file is a script
@@ -72,19 +71,14 @@ func Run(t *testing.T, pattern string) {
 // RunScript runs one script in the format of [Run]. Failures are reported under name.
 func RunScript(t testing.TB, name, text string) {
 	t.Helper()
-	archive := txtar.Parse([]byte(text))
-	s := &script{place: &place{TB: t, name: name}, files: map[string][]byte{}, claimed: map[string]bool{}, stayed: map[string]bool{}}
+	parsed, err := testscript.Parse(text)
+	s := &script{place: &place{TB: t, name: name}, text: parsed, claimed: map[string]bool{}, stayed: map[string]bool{}}
 	s.flow = New(s.place)
-	for _, f := range archive.Files {
-		if s.files[f.Name] = f.Data; strings.HasSuffix(f.Name, ".base64") {
-			decoded, err := base64.StdEncoding.DecodeString(string(f.Data))
-			s.flow.check(err)
-			s.files[f.Name] = decoded
-		}
-	}
-	for i, line := range strings.Split(string(archive.Comment), "\n") {
+	s.flow.check(err)
+	for i, line := range parsed.Lines {
 		s.line = i + 1
-		if words := s.split(line); len(words) > 0 {
+		words, err := testscript.Words(line)
+		if s.flow.check(err); len(words) > 0 {
 			s.do(words[0], words[1:])
 		}
 	}
@@ -108,35 +102,10 @@ func (p *place) Fatal(args ...any)                 { p.Fatalf("%s", fmt.Sprint(a
 type script struct {
 	*place
 	flow    *Flow
-	files   map[string][]byte
+	text    *testscript.Script
 	claimed map[string]bool // outputs, by uuid
 	stayed  map[string]bool // and those seen in a queue
 	checks  int
-}
-
-func (s *script) split(line string) (words []string) {
-	var word []byte
-	inWord, quoted := false, false
-	line = strings.TrimSpace(line) + " "
-	for i := 0; i < len(line); i++ {
-		switch c := line[i]; {
-		case c == '#' && !inWord:
-			return words
-		case c == '\'' && quoted && line[i+1] == '\'':
-			word = append(word, c)
-			i++
-		case c == '\'':
-			inWord, quoted = true, !quoted
-		case quoted || c != ' ' && c != '\t':
-			inWord, word = true, append(word, c)
-		case inWord:
-			words, word, inWord = append(words, string(word)), nil, false
-		}
-	}
-	if quoted {
-		s.Fatalf("a quote is not closed")
-	}
-	return words
 }
 
 func (s *script) do(name string, args []string) {
