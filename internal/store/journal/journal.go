@@ -101,6 +101,9 @@ func (j *Journal) Append(payload []byte) {
 	defer j.mu.Unlock()
 	j.last++
 	c := &j.waiting[len(j.waiting)-1]
+	if need := 2*markSize + len(payload); cap(c.frames)-len(c.frames) < need {
+		c.frames = slices.Grow(c.frames, max(need, len(c.frames))) // append alone would copy a large group five times over
+	}
 	c.frames, c.last = appendFrame(c.frames, c.salt, j.last, payload), j.last
 	j.size += int64(markSize + len(payload))
 }
