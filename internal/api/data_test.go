@@ -181,7 +181,7 @@ func TestProvenanceSearch(t *testing.T) {
 	}
 	first := p.findEvents(obj{"maxResults": 3, "summarize": true}).has("provenance/results/total", "3+", eventList+"/0/attributes", nil, eventList+"/0/filename", "Orders.csv.done")
 	p.findEvents(obj{"beforeEventId": first.at(eventList + "/2/eventId")}).hasColumn(eventList, "eventType", "CREATE CREATE").has("provenance/results/total", 2)
-	for _, bad := range []obj{{"startDate": "yesterday"}, {"minimumFileSize": "big"}, {"maxResults": -1}} {
+	for _, bad := range []obj{{"startDate": "yesterday"}, {"minimumFileSize": "big"}, {"maxResults": -1}, {"follow": true, "beforeEventId": 4}} {
 		p.send("POST /provenance", obj{"provenance": obj{"request": bad}}).is(400, "")
 	}
 	p.get("/provenance/search-options").has("provenanceOptions/searchableFields/3/id", "ProcessorID")

@@ -123,6 +123,9 @@ func (in *provenanceRequest) criteria() (c provenance.Criteria, err error) {
 	if in.MaxResults < 0 {
 		return c, refusal.Invalid("The number of results cannot be negative")
 	}
+	if in.Follow && in.Before != 0 {
+		return c, refusal.Invalid(`A search with "follow" cannot be paged. Narrow it, or ask for more results`)
+	}
 	in.MaxResults = min(cmp.Or(in.MaxResults, usualEvents), MaxEvents)
 	c = provenance.Criteria{Terms: map[string]match.Pattern{}, Text: in.Text, Follow: in.Follow, Before: in.Before, Limit: in.MaxResults}
 	size := len(in.Text)

@@ -206,6 +206,22 @@ func TestRetryGoesBackToTheFailure(t *testing.T) {
 	r.want("ok", names...)
 }
 
+func TestRetryOfWhatWasOnlyRouted(t *testing.T) {
+	r := newRig(t)
+	p := r.between(each(func(_ *proc.Ctx, f *proc.File) error { f.Set("tries", f.Get("tries")+"x"); return nil }), "ok", "failure")
+	r.connect("one", "end", "", "further")
+	r.connect("two", "end", "", "further")
+	r.apply()
+	r.put("in", "a")
+	r.advance(0)
+	p.State = flow.Enabled
+	r.apply()
+	r.retryAll("one")
+	r.retryAll("two") // the funnel's clone
+	r.want("in", "a", "a")
+	equal(t, "attributes", r.list("in")[1].Attrs.Map(), "map[filename:a]")
+}
+
 func TestRetrySaysWhyNot(t *testing.T) {
 	r := newRig(t)
 	r.between(failingUntil(new(atomic.Bool)), "ok", "failure")

@@ -70,13 +70,13 @@ type trace struct {
 
 // back takes in the next older change, and reports whether to go on.
 func (t *trace) back(r *flowfile.Record, step *frame.Step, c *flowfile.Change) bool {
-	if c.Relationship == "" && c.Origin == flowfile.Existing && step.Type != provenance.ConnectionType && len(c.Edits) == 0 {
+	sameFile := c.Base != nil && (c.Origin == flowfile.Existing || c.Origin == flowfile.Cloned)
+	if sameFile && c.Relationship == "" && step.Type != provenance.ConnectionType {
 		return true // a port or a funnel
 	}
 	if t.last == nil {
 		t.last = &hop{step, c}
 	}
-	sameFile := c.Base != nil && (c.Origin == flowfile.Existing || c.Origin == flowfile.Cloned)
 	if provenance.ErrorOf(c) != "" {
 		if sameFile && !slices.Contains(t.passed, step.ID) {
 			t.failure = &hop{step, c}

@@ -60,7 +60,7 @@ func (p *Previewer) Expression(ctx context.Context, text string, setting Setting
 		scope := p.watch(sample, setting)
 		result, err := expand(text, setting, scope)
 		if err != nil {
-			return &Evaluation{Fault: faultOf(err), Warnings: scope.warnings()}, nil //nolint:nilerr // the fault is the answer
+			return &Evaluation{Fault: faultOf(err), Warnings: scope.warnings()}, nil
 		}
 		evaluation := &Evaluation{Warnings: scope.warnings()}
 		evaluation.Text, evaluation.Cut = clip(result)

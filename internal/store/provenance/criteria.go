@@ -72,11 +72,7 @@ type Criteria struct {
 
 // Find returns the newest events that meet the criteria, newest first, and whether there are more.
 func (h History) Find(ctx context.Context, c Criteria) (events []Event, more bool, err error) {
-	q := c.query()
-	if !c.Follow {
-		q.Before = c.Before
-	}
-	if events, err = h.Search(ctx, q); err != nil {
+	if events, err = h.Search(ctx, c.query()); err != nil {
 		return nil, false, err
 	}
 	if c.Follow {
@@ -88,19 +84,19 @@ func (h History) Find(ctx context.Context, c Criteria) (events []Event, more boo
 }
 
 func (h History) descend(ctx context.Context, found []Event, c Criteria) (events []Event, cut bool, err error) {
-	f := &family{h: h, limit: 2 * (c.Limit + 1), found: map[uint64]Event{}}
+	f := &family{h: h, limit: c.Limit, found: map[uint64]Event{}}
 	var ids []flowfile.UUID
 	for _, e := range found {
 		ids = append(ids, e.Record.UUID)
 	}
 	err = f.follow(ctx, ids, true)
-	events = slices.DeleteFunc(f.oldestFirst(), func(e Event) bool { return c.Before != 0 && e.ID >= c.Before })
+	events = f.oldestFirst()
 	slices.Reverse(events)
 	return events, f.cut || len(found) > c.Limit, err
 }
 
 func (c Criteria) query() Query {
-	q := Query{Since: c.Since, Until: c.Until, Limit: c.Limit + 1}
+	q := Query{Since: c.Since, Until: c.Until, Before: c.Before, Limit: c.Limit + 1}
 	attributes, words := match.Attributes{}, match.WordsOf(c.Text)
 	var tests []func(*Event) bool
 	for name, p := range c.Terms {
