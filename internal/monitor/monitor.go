@@ -37,7 +37,7 @@ type Monitor struct {
 	tickMu   sync.Mutex // held throughout a tick
 	stopTick func() bool
 	closed   bool
-	strays   map[string]bool // the queues without a connection that have been reported
+	strays   map[string]stray // as the last sample found them
 
 	mu     sync.Mutex
 	second int64 // of the last sample
@@ -59,7 +59,7 @@ func Open(cfg Config) *Monitor {
 	if cfg.Log == nil {
 		cfg.Log = slog.New(slog.DiscardHandler)
 	}
-	m := &Monitor{cfg: cfg, start: cfg.Clock.Now(), series: map[string]*series{}, strays: map[string]bool{}}
+	m := &Monitor{cfg: cfg, start: cfg.Clock.Now(), series: map[string]*series{}}
 	m.problems.open(cfg.Engine, cfg.Log)
 	m.feed.pulse = m.newPulse()
 	m.unwatch = cfg.Flow.Watch(m.edited)

@@ -5,12 +5,9 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
-	"time"
 
 	"millrace/internal/engine"
 	"millrace/internal/live"
-	"millrace/lang/units"
-	"millrace/proc"
 )
 
 // MaxProblems is how many problems are told apart in the whole flow.
@@ -48,21 +45,4 @@ func (m *Monitor) Problems() []*Problem { return m.problems.list() }
 func (m *Monitor) Dismiss(chosen func(*Problem) bool) ([]*Problem, error) {
 	dismissed := m.problems.remove(chosen)
 	return dismissed, m.problems.save()
-}
-
-// reportStrays makes a problem of each queue that the flow has no connection for, once for each start.
-func (m *Monitor) reportStrays(status engine.Status, now time.Time) {
-	const kind = engine.Assorted + 1
-	for i := range status.Queues {
-		q := &status.Queues[i]
-		if q.Link != nil || q.Count == 0 || m.strays[q.ID] {
-			continue
-		}
-		m.strays[q.ID] = true
-		m.problems.note(engine.Incident{
-			ComponentID: q.ID, Component: "Missing connection", Kind: kind, Level: proc.Warn, Count: 1, First: now, Last: now,
-			Message: fmt.Sprintf("The data folder holds %s (%s) for the connection %s, which this flow does not have. "+
-				"They are kept, and move on once the connection is restored", units.Plural(q.Count, "FlowFile"), units.FormatSize(q.Bytes), q.ID),
-		})
-	}
 }
