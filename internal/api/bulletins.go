@@ -13,12 +13,8 @@ import (
 	"millrace/proc"
 )
 
-const (
-	// BulletinsShown is how many of its latest bulletins an entity carries.
-	BulletinsShown = 5
-	// MaxFilter is the length of the longest pattern that filters bulletins.
-	MaxFilter = 256 << 10
-)
+// BulletinsShown is how many of its latest bulletins an entity carries.
+const BulletinsShown = 5
 
 func levelText(level proc.Level) string {
 	if level == proc.Warn {
@@ -168,10 +164,6 @@ func (c *call) bulletinEntity(b engine.Bulletin) bulletinEntity {
 
 // filter returns a query parameter that is a regular expression. Without it, everything matches.
 func (c *call) filter(name string) *regexp.Regexp {
-	if len(c.query.Get(name)) > MaxFilter {
-		c.badQuery = refusal.Invalid("The query parameter %s is longer than %d bytes", name, MaxFilter)
-		return nil
-	}
 	return queryValue(c, name, regexp.MustCompile(""), "a regular expression", regexp.Compile)
 }
 

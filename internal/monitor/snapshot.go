@@ -38,6 +38,7 @@ type Snapshot struct {
 	Problems []*Problem // the latest first
 
 	figures map[string]*Figures
+	spare   []Figures // so that they take one allocation
 }
 
 // Of returns a part's figures, which are read-only. Those of an unknown part are zero.
@@ -49,10 +50,13 @@ func (s *Snapshot) Of(id string) *Figures {
 }
 
 func (s *Snapshot) at(id string) *Figures {
-	if s.figures[id] == nil {
-		s.figures[id] = &Figures{}
+	f := s.figures[id]
+	if f == nil {
+		s.spare = append(s.spare, Figures{})
+		f = &s.spare[len(s.spare)-1]
+		s.figures[id] = f
 	}
-	return s.figures[id]
+	return f
 }
 
 // Snapshot returns the figures of now. It costs time in proportion to the size of the flow.
@@ -62,17 +66,17 @@ func (m *Monitor) Snapshot() *Snapshot {
 	defer m.mu.Unlock()
 	s.View = m.cfg.Flow.View()
 	status := m.observe(s.View)
-	s.figures = make(map[string]*Figures, len(m.born))
+	s.figures, s.spare = make(map[string]*Figures, len(m.born)), make([]Figures, 0, len(m.born))
 	for id, a := range status.Services {
-		s.figures[id] = &Figures{Phase: a.Phase, Trouble: a.Trouble, Recent: Values{Tasks: int64(a.Tasks)}}
+		*s.at(id) = Figures{Phase: a.Phase, Trouble: a.Trouble, Recent: Values{Tasks: int64(a.Tasks)}}
 	}
 	for i := range status.Components {
 		c := &status.Components[i]
-		s.figures[c.ID] = &Figures{Phase: c.Phase, Trouble: c.Trouble}
+		*s.at(c.ID) = Figures{Phase: c.Phase, Trouble: c.Trouble}
 	}
 	for i := range status.Queues {
 		if q := &status.Queues[i]; q.Link != nil {
-			s.figures[q.ID] = &Figures{
+			*s.at(q.ID) = Figures{
 				Trouble: q.Why, Stuck: q.Stuck, WaitingSince: q.WaitingSince, Availability: q.Availability,
 				PercentCount: percent(q.Count, q.Link.MaxCount), PercentBytes: percent(q.Bytes, q.Link.MaxBytes),
 			}
@@ -94,6 +98,9 @@ func (m *Monitor) Snapshot() *Snapshot {
 func (s *Snapshot) addSeries(all map[string]*series) {
 	recent, latest := sums{}, sums{}
 	for id, series := range all {
+		if series.total.since(&series.recent.first) == (Values{}) {
+			continue // it has been at rest, and holds nothing
+		}
 		if base := s.View.Get(id).Base(); base.Kind != flow.GroupKind {
 			f := s.at(id)
 			f.Recent, f.Latest = series.total.since(&series.recent.first), series.latest.last.since(&series.latest.first)
