@@ -38,9 +38,9 @@ func init() {
 				return auth.Token{}, auth.Refusal("The form fields username and password must both be given")
 			}
 			return c.Auth.SignIn(c.ctx(), c.outside.Client, user, password)
-		})
+		}).takes(formMedia, "username", "password")
 	declareSignIn("POST /millrace/access/link", "Trades the form field secret, from the link of the first start, for a token",
-		func(c *call, form url.Values) (auth.Token, error) { return c.Auth.Redeem(form.Get("secret")) })
+		func(c *call, form url.Values) (auth.Token, error) { return c.Auth.Redeem(form.Get("secret")) }).takes(formMedia, "secret")
 	handle("GET /authentication/configuration", "Says how to sign in", func(c *call) (authenticationConfigurationEntity, error) {
 		return authenticationConfigurationEntity{authenticationConfiguration{LoginSupported: true, LoginURI: c.outside.Base() + "/nifi/"}}, nil
 	}).public()
@@ -51,8 +51,8 @@ func init() {
 	}).answers(http.StatusFound)
 }
 
-func declareSignIn(operation, summary string, signIn func(*call, url.Values) (auth.Token, error)) {
-	handleRaw(operation, summary, "text/plain", func(c *call) error {
+func declareSignIn(operation, summary string, signIn func(*call, url.Values) (auth.Token, error)) *route {
+	return handleRaw(operation, summary, "text/plain", func(c *call) error {
 		form, err := c.readForm()
 		if err != nil {
 			return err
@@ -70,7 +70,7 @@ func declareSignIn(operation, summary string, signIn func(*call, url.Values) (au
 		c.w.WriteHeader(c.route.status)
 		_, _ = io.WriteString(c.w, token.Text) // the client has gone
 		return nil
-	}).takes(formMedia).limit(MaxSignInBody).answers(http.StatusCreated).public()
+	}).limit(MaxSignInBody).answers(http.StatusCreated).public()
 }
 
 // readForm reads the body alone: a password in the query would be in every proxy's log.

@@ -35,18 +35,18 @@ type connection struct {
 
 // queueing is complete in an answer. A request gives what it changes.
 type queueing struct {
-	Name          *string          `json:"name,omitzero"`
+	Name          *string          `json:"name"`
 	Relationships *[]string        `json:"selectedRelationships,omitzero"`
-	MaxCount      *int64           `json:"backPressureObjectThreshold,omitzero"`
-	MaxSize       *string          `json:"backPressureDataSizeThreshold,omitzero"`
-	Expiration    *string          `json:"flowFileExpiration,omitzero"`
-	Prioritizers  *[]string        `json:"prioritizers,omitzero"`
-	LoadBalance   *string          `json:"loadBalanceStrategy,omitzero"`
-	PartitionBy   *string          `json:"loadBalancePartitionAttribute,omitzero"`
-	Compression   *string          `json:"loadBalanceCompression,omitzero"`
-	Bends         *[]flow.Position `json:"bends,omitzero"`
-	LabelIndex    *int             `json:"labelIndex,omitzero"`
-	ZIndex        *int64           `json:"zIndex,omitzero"`
+	MaxCount      *int64           `json:"backPressureObjectThreshold"`
+	MaxSize       *string          `json:"backPressureDataSizeThreshold"`
+	Expiration    *string          `json:"flowFileExpiration"`
+	Prioritizers  *[]string        `json:"prioritizers"`
+	LoadBalance   *string          `json:"loadBalanceStrategy"`
+	PartitionBy   *string          `json:"loadBalancePartitionAttribute"`
+	Compression   *string          `json:"loadBalanceCompression"`
+	Bends         *[]flow.Position `json:"bends"`
+	LabelIndex    *int             `json:"labelIndex"`
+	ZIndex        *int64           `json:"zIndex"`
 }
 
 type connectable struct {

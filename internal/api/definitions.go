@@ -66,9 +66,9 @@ type replaceRequest struct {
 func init() {
 	handleRaw("GET /process-groups/{id}/download", "Downloads a process group as a flow definition, without its secrets", "application/json", (*call).download).
 		param("includeReferencedServices", "boolean", "Include the services above the group that it uses.")
-	upload := addRoute("POST /process-groups/{id}/process-groups/upload",
-		"Creates a process group from a form with a flow definition as file, and groupName, positionX, positionY and clientId", (*call).upload)
-	upload.takes("multipart/form-data").limit(MaxDefinition).answers(http.StatusCreated).out = reflect.TypeFor[importedEntity]()
+	upload := addRoute("POST /process-groups/{id}/process-groups/upload", "Creates a process group from an uploaded flow definition", (*call).upload)
+	upload.takes("multipart/form-data", "file", "groupName", "positionX", "positionY", "clientId").
+		limit(MaxDefinition).answers(http.StatusCreated).out = reflect.TypeFor[importedEntity]()
 	upload.param("parameterContextHandlingStrategy", "string", contextStrategyDoc)
 	handleEdit("POST /process-groups/{id}/process-groups/import", "Creates a process group from a flow definition", importGroup).
 		limit(MaxDefinition).answers(http.StatusCreated).param("parameterContextHandlingStrategy", "string", contextStrategyDoc)

@@ -55,6 +55,7 @@ type heartbeatEvent struct {
 
 func init() {
 	handleRaw("GET /millrace/events", "Streams status, edits and problems", "text/event-stream", (*call).streamEvents).
+		emits(statusEvent{}, editEvent{}, problemsEvent{}, heartbeatEvent{}).
 		param("group", "string", "Send the status of only this process group and its members.")
 }
 

@@ -28,15 +28,15 @@ type group struct {
 
 // groupSettings are complete in an answer. A request gives what it changes.
 type groupSettings struct {
-	Name              *string `json:"name,omitzero"`
-	Comments          *string `json:"comments,omitzero"`
-	Concurrency       *string `json:"flowfileConcurrency,omitzero"`
-	OutboundPolicy    *string `json:"flowfileOutboundPolicy,omitzero"`
-	ExecutionEngine   *string `json:"executionEngine,omitzero"`
-	LogFileSuffix     *string `json:"logFileSuffix,omitzero"`
-	DefaultMaxCount   *int64  `json:"defaultBackPressureObjectThreshold,omitzero"`
-	DefaultMaxSize    *string `json:"defaultBackPressureDataSizeThreshold,omitzero"`
-	DefaultExpiration *string `json:"defaultFlowFileExpiration,omitzero"`
+	Name              *string `json:"name"`
+	Comments          *string `json:"comments"`
+	Concurrency       *string `json:"flowfileConcurrency"`
+	OutboundPolicy    *string `json:"flowfileOutboundPolicy"`
+	ExecutionEngine   *string `json:"executionEngine"`
+	LogFileSuffix     *string `json:"logFileSuffix"`
+	DefaultMaxCount   *int64  `json:"defaultBackPressureObjectThreshold"`
+	DefaultMaxSize    *string `json:"defaultBackPressureDataSizeThreshold"`
+	DefaultExpiration *string `json:"defaultFlowFileExpiration"`
 }
 
 // groupCounts count a group's own ports, and by state the processors and ports in it and in the groups below.

@@ -15,8 +15,8 @@ type member[V any] struct {
 
 func (o *ordered[V]) add(name string, value V) { *o = append(*o, member[V]{name, value}) }
 
-// JSONSchemaAlias gives its shape to the OpenAPI document.
-func (ordered[V]) JSONSchemaAlias() any { return map[string]V{} }
+// jsonShape gives its shape to the OpenAPI document.
+func (ordered[V]) jsonShape() any { return map[string]V{} }
 
 // MarshalJSONTo implements json.MarshalerTo.
 func (o ordered[V]) MarshalJSONTo(enc *jsontext.Encoder) error {

@@ -53,18 +53,18 @@ type processorConfig struct {
 
 // scheduling is complete in an answer. A request gives what it changes.
 type scheduling struct {
-	Strategy       *string   `json:"schedulingStrategy,omitzero"`
-	Period         *string   `json:"schedulingPeriod,omitzero"`
-	ExecutionNode  *string   `json:"executionNode,omitzero"`
-	Tasks          *int32    `json:"concurrentlySchedulableTaskCount,omitzero"`
-	RunMillis      *int64    `json:"runDurationMillis,omitzero"`
-	Penalty        *string   `json:"penaltyDuration,omitzero"`
-	Yield          *string   `json:"yieldDuration,omitzero"`
-	AutoTerminated *[]string `json:"autoTerminatedRelationships,omitzero"`
-	Retried        *[]string `json:"retriedRelationships,omitzero"`
-	RetryCount     *int      `json:"retryCount,omitzero"`
-	Backoff        *string   `json:"backoffMechanism,omitzero"`
-	MaxBackoff     *string   `json:"maxBackoffPeriod,omitzero"`
+	Strategy       *string   `json:"schedulingStrategy"`
+	Period         *string   `json:"schedulingPeriod"`
+	ExecutionNode  *string   `json:"executionNode"`
+	Tasks          *int32    `json:"concurrentlySchedulableTaskCount"`
+	RunMillis      *int64    `json:"runDurationMillis"`
+	Penalty        *string   `json:"penaltyDuration"`
+	Yield          *string   `json:"yieldDuration"`
+	AutoTerminated *[]string `json:"autoTerminatedRelationships"`
+	Retried        *[]string `json:"retriedRelationships"`
+	RetryCount     *int      `json:"retryCount"`
+	Backoff        *string   `json:"backoffMechanism"`
+	MaxBackoff     *string   `json:"maxBackoffPeriod"`
 }
 
 type processorInput struct {

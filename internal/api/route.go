@@ -13,13 +13,15 @@ import (
 type route struct {
 	method, pattern, summary string
 
-	status   int
-	in, out  reflect.Type // of JSON bodies; nil if there is none
-	inMedia  string       // of a request body that is not JSON
-	outMedia string       // of an answer that is not JSON
-	query    []queryParam
-	maxBody  int64
-	isPublic bool
+	status     int
+	in, out    reflect.Type // of JSON bodies; nil if there is none
+	inMedia    string       // of a request body that is not JSON
+	outMedia   string       // of an answer that is not JSON
+	formFields []string
+	events     []reflect.Type // of the data in an event stream
+	query      []queryParam
+	maxBody    int64
+	isPublic   bool
 
 	serve func(*call) error
 	step  step // of a route that edits the flow
@@ -95,8 +97,19 @@ func (r *route) param(name, kind, doc string) *route {
 	return r
 }
 
-// takes says that the body is of another media type than JSON.
-func (r *route) takes(mediaType string) *route { r.inMedia = mediaType; return r }
+// takes says that the body is a form of a media type, with some fields.
+func (r *route) takes(mediaType string, fields ...string) *route {
+	r.inMedia, r.formFields = mediaType, fields
+	return r
+}
+
+// emits gives an example of the data of each kind of event in the route's stream.
+func (r *route) emits(events ...any) *route {
+	for _, e := range events {
+		r.events = append(r.events, reflect.TypeOf(e))
+	}
+	return r
+}
 
 // limit sets the size of the largest body.
 func (r *route) limit(bytes int64) *route { r.maxBody = bytes; return r }
