@@ -1,0 +1,177 @@
+#!/usr/bin/env python3
+"""Runs the same fixed work through the REST API of each server named, and checks what comes out.
+
+  bench.py nifi=http://127.0.0.1:18080,PID millrace=http://127.0.0.1:8080,PID,TOKEN [--only NAME] [--scale 10]
+
+Each workload runs twice to warm up and then --runs times; the median is shown. CPU is the server process's user and system time.
+Processors are set as an experienced NiFi user would: two concurrent tasks, and 25 ms batches where they are supported.
+With two servers, the last lines give how many times faster, and cheaper in CPU, the second is than the first.
+"""
+import argparse
+import json
+import os
+import random
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from nifi_api import Api, Entity, wait_until
+
+Step = tuple[str, Entity, str]  # type, properties, the relationship that goes on
+CITIES = ["Lyon", "Osaka", "São Paulo", "Portland, Oregon", "Nairobi", "Kraków", "Perth", "Quito"]
+READERS = {"@csv": ("CSVReader", {}), "@json": ("JsonTreeReader", {}),
+           "@lines": ("JsonRecordSetWriter", {"output-grouping": "output-oneline"})}
+ROWS_PER_FILE = 5000
+
+
+def rows(count: int) -> Iterator[Entity]:
+    rng = random.Random(1)
+    for i in range(count):
+        yield {"id": i + 1, "customer": f"customer-{rng.randrange(50000)}", "city": rng.choice(CITIES),
+               "level": "error" if i % 4 == 0 else "info", "quantity": rng.randrange(1, 500), "price": rng.randrange(100, 99999) / 100,
+               "paid": i % 3 > 0, "day": f"2025-{rng.randrange(1, 13):02}-{rng.randrange(1, 29):02}",
+               "sku": f"SKU-{rng.getrandbits(32):08x}", "note": "left at the side door" * rng.randrange(1, 3)}
+
+
+def chunked(lines: list[str], header: str = "") -> list[str]:
+    return [header + "".join(lines[i:i + ROWS_PER_FILE]) for i in range(0, len(lines), ROWS_PER_FILE)]
+
+
+@cache
+def json_files(count: int) -> list[str]:
+    return chunked([json.dumps(row, ensure_ascii=False) + "\n" for row in rows(count)])
+
+
+@cache
+def csv_files(count: int) -> list[str]:
+    def cell(value: object) -> str:
+        return f'"{value}"' if "," in str(value) else str(value).lower() if isinstance(value, bool) else str(value)
+
+    return chunked([",".join(map(cell, row.values())) + "\n" for row in rows(count)], ",".join(next(rows(1))) + "\n")
+
+
+@cache
+def small_files(count: int) -> list[str]:
+    return [json.dumps(row) + "\n" for row in rows(count)]
+
+
+@dataclass
+class Workload:
+    count: int
+    files: Callable[[int], list[str]]
+    steps: list[Step]
+    kept: Callable[[int], bool] = lambda row_id: True
+
+
+def is_error(row_id: int) -> bool:
+    return row_id % 4 == 1
+
+
+WORKLOADS = {
+    "events": Workload(50_000, json_files, [
+        ("SplitText", {"Line Split Count": "1"}, "splits"),
+        ("EvaluateJsonPath", {"Destination": "flowfile-attribute", "level": "$.level", "city": "$.city"}, "matched"),
+        ("UpdateAttribute", {"key": "${city:toUpper():append('-'):append(${level})}"}, "success"),
+        ("RouteOnAttribute", {"errors": "${level:equals('error')}"}, "errors"),
+        ("MergeContent", {"Minimum Number of Entries": "250", "Maximum Number of Entries": "250",
+                          "Delimiter Strategy": "Text", "Demarcator File": "\n"}, "merged"),
+        ("UpdateAttribute", {"filename": "${uuid}"}, "success")], is_error),
+    "csv-to-json": Workload(500_000, csv_files, [("ConvertRecord", {"Record Reader": "@csv", "Record Writer": "@lines"}, "success")]),
+    "query": Workload(500_000, json_files, [("QueryRecord", {
+        "record-reader": "@json", "record-writer": "@lines",
+        "errors": "SELECT id, city, quantity * price AS total FROM FLOWFILE WHERE level = 'error'"}, "errors")], is_error),
+    "small-files": Workload(10_000, small_files, [("UpdateAttribute", {"filename": "${filename}.json"}, "success")]),
+}
+
+
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def build(api: Api, group: str, steps: list[Step]) -> None:
+    services = {}
+    for label in {v for _, properties, _ in steps for v in properties.values()} & READERS.keys():
+        services[label] = api.service(group, *READERS[label])["id"]
+        api.validation_errors("controller-services", services[label])
+        api.set_state("controller-services", services[label], "ENABLED")
+    made: list[str] = []
+    for i, (name, properties, onward) in enumerate(steps):
+        made.append(api.processor(group, name, {k: services.get(v, v) for k, v in properties.items()}, schedulingPeriod="0 sec")["id"])
+        entity = api.get(f"/processors/{made[-1]}")
+        config = {"autoTerminatedRelationships": [r["name"] for r in entity["component"]["relationships"] if r["name"] != onward],
+                  "runDurationMillis": 25 if entity["component"].get("supportsBatching") else 0,
+                  "concurrentlySchedulableTaskCount": 2 if entity["component"].get("supportsParallelProcessing") else 1}
+        api.call("PUT", f"/processors/{made[-1]}", {"revision": entity["revision"], "component": {"id": made[-1], "config": config}})
+        if i:
+            api.connect(group, made[-2], steps[i - 1][2], made[-1], prioritizers=[])
+
+    def problems() -> list[str]:
+        return [problem for processor in made for problem in api.validation_errors("processors", processor)]
+
+    if not wait_until(lambda: not problems(), 20):
+        raise SystemExit(f"invalid: {problems()}")
+
+
+def measure(api: Api, pid: int, work: Workload, count: int) -> tuple[float, float]:
+    """Wall and CPU seconds from the start of the flow until every expected row is in a file."""
+    with tempfile.TemporaryDirectory() as folder:
+        inbox, outbox = Path(folder, "in"), Path(folder, "out")
+        inbox.mkdir()
+        outbox.mkdir()
+        for i, text in enumerate(work.files(count)):
+            (inbox / str(i)).write_text(text)
+            os.utime(inbox / str(i), (1e9, 1e9))
+        os.sync()
+        expected = [i for i in range(1, count + 1) if work.kept(i)]
+        merges = any(name == "MergeContent" for name, _, _ in work.steps)
+        files = len(expected) // 250 if merges else len(work.files(count))
+        group = api.group("bench")
+        try:
+            build(api, group, [("GetFile", {"Input Directory": str(inbox), "Batch Size": "100"}, "success"), *work.steps,
+                               ("PutFile", {"Directory": str(outbox)}, "")])
+            began, cpu = time.monotonic(), cpu_seconds(pid)
+            api.call("PUT", f"/flow/process-groups/{group}", {"id": group, "state": "RUNNING"})
+            while sum(not name.startswith(".") for name in os.listdir(outbox)) < files:
+                if time.monotonic() - began > 900:
+                    raise SystemExit("no result in 900 s")
+                time.sleep(max(0.01, (time.monotonic() - began) / 40))
+            took = time.monotonic() - began, cpu_seconds(pid) - cpu
+        finally:
+            api.remove_group(group)
+        written = sorted(json.loads(line)["id"] for file in outbox.iterdir() for line in file.read_text().splitlines())
+        if written != expected:
+            raise SystemExit(f"wrong output: {len(written)} rows, expected {len(expected)}")
+        return took
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("servers", nargs="+", metavar="NAME=URL,PID[,TOKEN]")
+    parser.add_argument("--only", choices=WORKLOADS, action="append")
+    parser.add_argument("--scale", type=int, default=1)
+    parser.add_argument("--runs", type=int, default=3)
+    args = parser.parse_args()
+    ratios = []
+    for name in args.only or WORKLOADS:
+        work, results = WORKLOADS[name], []
+        count = work.count * args.scale
+        for server in args.servers:
+            label, address = server.split("=", 1)
+            url, pid, *token = address.split(",")
+            runs = [measure(Api(url, "".join(token)), int(pid), work, count) for _ in range(args.runs + 2)][2:]
+            wall, cpu = (statistics.median(column) for column in zip(*runs, strict=True))
+            peak = int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) // 1024
+            print(f"{name:12} {label:10} {count / wall:10,.0f} rows/s {cpu / count * 1e6:8.1f} CPU µs/row {peak:6} MB peak", flush=True)
+            results.append((wall, cpu))
+        if len(results) == 2:
+            ratios.append(f"{name}: {results[0][0] / results[1][0]:.1f}x speed, {results[0][1] / max(results[1][1], 0.01):.1f}x CPU")
+    print("\n".join(ratios))
+
+
+if __name__ == "__main__":
+    main()
