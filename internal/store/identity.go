@@ -21,7 +21,8 @@ const identityKind = "identity"
 // and reclaiming would delete another store's content.
 type identity struct {
 	ID         string `json:"id"`
-	ContentDir string `json:"contentDir,omitempty"` // if it is not the usual one
+	ContentDir string `json:"contentDir,omitempty"` // in a data folder, if it is not the usual one
+	DataDir    string `json:"dataDir,omitempty"`    // in such a content folder
 }
 
 func identityPath(dir string) string { return filepath.Join(dir, identityKind) }
@@ -49,12 +50,18 @@ func (r recovery) claimFolders() error {
 			return err
 		}
 	}
-	if dir, _ := filepath.Abs(r.opt.Dir); dir == own.ContentDir {
-		return errors.New("the content folder cannot be the data folder itself")
+	var owner string
+	if own.ContentDir != "" {
+		if owner, err = filepath.Abs(r.opt.Dir); err != nil {
+			return err
+		}
+		if owner == own.ContentDir {
+			return errors.New("the content folder cannot be the data folder itself")
+		}
 	}
 	r.opt.ContentDir = cmp.Or(own.ContentDir, usual)
 	if own.ID == "" && r.isNew() {
-		return r.createFolders(own)
+		return r.createFolders(own, owner)
 	}
 	theirs, err := r.readIdentity(r.opt.ContentDir)
 	if err != nil {
@@ -63,18 +70,28 @@ func (r recovery) claimFolders() error {
 	// A folder with neither identity nor content may be a disk that is not mounted, so only a repair that names it takes it.
 	blobs, _ := layout.List(r.opt.FS, r.opt.ContentDir, content.Suffix)
 	vacant := theirs.ID == "" && len(blobs) == 0 && !r.exists(identityPath(r.opt.ContentDir))
-	if vacant && (r.salvage == nil || !named) || own.ID != "" && theirs.ID != "" && theirs.ID != own.ID {
-		return fmt.Errorf("%s is not the content folder of %s, which was last at %s. If it has moved, name its new place with --content. "+
-			`If it is lost, name an empty folder to "millrace repair --content"`, r.opt.ContentDir, r.opt.Dir, cmp.Or(was.ContentDir, usual))
+	if vacant && (r.salvage == nil || !named) {
+		return r.wrongContent("is missing or empty", cmp.Or(was.ContentDir, usual))
+	}
+	if own.ID != "" && theirs.ID != "" && theirs.ID != own.ID {
+		return r.wrongContent("belongs to another data folder", cmp.Or(was.ContentDir, usual))
 	}
 	if err := r.lock(r.opt.ContentDir); err != nil {
 		return err
 	}
 	own.ID = cmp.Or(own.ID, theirs.ID, flowfile.NewUUID().String())
-	if err := r.updateIdentity(r.opt.ContentDir, theirs, identity{ID: own.ID}); err != nil {
+	if err := r.updateIdentity(r.opt.ContentDir, theirs, identity{ID: own.ID, DataDir: owner}); err != nil {
 		return err
 	}
 	return r.updateIdentity(r.opt.Dir, was, own)
+}
+
+func (r recovery) wrongContent(why, last string) error {
+	if last != r.opt.ContentDir {
+		why += ", and the content was last at " + last
+	}
+	return fmt.Errorf("%s cannot be the content folder of %s: it %s. If the content has moved, name its new place with --content. "+
+		`If it is lost, name an empty folder to "millrace repair --content"`, r.opt.ContentDir, r.opt.Dir, why)
 }
 
 func (r recovery) updateIdentity(dir string, was, now identity) error {
@@ -98,26 +115,33 @@ func (s *Store) isNew() bool {
 
 // createFolders writes the data folder's identity last, so that a crash before it leaves a folder that is still new.
 // So a folder with an identity has a journal, and if it has none, that is damage.
-func (s *Store) createFolders(own identity) error {
-	if err := s.lock(s.opt.ContentDir); err != nil {
+// The owner is the data folder's absolute path, if the content is not in the usual place.
+func (r recovery) createFolders(own identity, owner string) error {
+	if err := r.lock(r.opt.ContentDir); err != nil {
 		return err
 	}
-	if segments, err := layout.List(s.opt.FS, s.opt.ContentDir, content.Suffix); err != nil || len(segments) > 0 {
-		return cmp.Or(err, fmt.Errorf("%s holds the content of another data folder. Give each its own", s.opt.ContentDir))
+	if segments, err := layout.List(r.opt.FS, r.opt.ContentDir, content.Suffix); err != nil || len(segments) > 0 {
+		return cmp.Or(err, fmt.Errorf("%s holds the content of another data folder. Give each its own", r.opt.ContentDir))
+	}
+	// An empty content folder may still be another store's. One that names this owner is left by such a crash.
+	if theirs, err := r.readIdentity(r.opt.ContentDir); err != nil {
+		return err
+	} else if owner != "" && theirs.ID != "" && theirs.DataDir != owner {
+		return fmt.Errorf("%s belongs to %s. Give each data folder its own content folder", r.opt.ContentDir, cmp.Or(theirs.DataDir, "another data folder"))
 	}
 	// A process that was killed may have made the folders and not flushed their names.
-	if err := cmp.Or(vfs.SyncAbove(s.opt.FS, s.opt.Dir), vfs.SyncAbove(s.opt.FS, s.opt.ContentDir)); err != nil {
+	if err := cmp.Or(vfs.SyncAbove(r.opt.FS, r.opt.Dir), vfs.SyncAbove(r.opt.FS, r.opt.ContentDir)); err != nil {
 		return err
 	}
-	first, err := journal.Create(s.opt.FS, s.journalDir(), journal.Position{Segment: 1})
+	first, err := journal.Create(r.opt.FS, r.journalDir(), journal.Position{Segment: 1})
 	if err := cmp.Or(err, first.Close()); err != nil {
 		return err
 	}
 	own.ID = flowfile.NewUUID().String()
-	if err := s.writeIdentity(s.opt.ContentDir, identity{ID: own.ID}); err != nil {
+	if err := r.writeIdentity(r.opt.ContentDir, identity{ID: own.ID, DataDir: owner}); err != nil {
 		return err
 	}
-	return s.writeIdentity(s.opt.Dir, own)
+	return r.writeIdentity(r.opt.Dir, own)
 }
 
 func (s *Store) lock(dir string) error {
