@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -35,6 +36,9 @@ func Main(args []string) int {
 		Short:         "Millrace runs Apache NiFi flows, quickly and without losing data",
 		SilenceUsage:  true,
 		SilenceErrors: true,
+	}
+	if build, ok := debug.ReadBuildInfo(); ok {
+		root.Version = build.Main.Version
 	}
 	root.AddCommand(serveCommand(), runCommand(), passwdCommand(), tokenCommand(), repairCommand(), verifyCommand(), typesCommand())
 	root.SetArgs(args)

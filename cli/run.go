@@ -17,6 +17,7 @@ import (
 	"millrace/internal/flow/importer"
 	"millrace/internal/settings"
 	"millrace/lang/units"
+	"millrace/lang/words"
 )
 
 // stopWithin is how long running tasks get to finish once the flow is told to stop.
@@ -45,7 +46,14 @@ Exit status:
   3    the data folder is in use or damaged, or its disk failed
   130  a signal stopped it before it was idle`,
 		Example: "  millrace run flow.json -p in=./in -p out=./out --data ./data --until-idle",
-		Args:    cobra.ExactArgs(1),
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("name the flow definition to run")
+			} else if len(args) > 1 {
+				return fmt.Errorf("it runs one flow definition, and was given %s. Each parameter needs its own -p", units.Plural(int64(len(args)), "argument"))
+			}
+			return nil
+		},
 		RunE: func(c *cobra.Command, args []string) error {
 			s, err := loadSettings(c, groups)
 			if err != nil {
@@ -127,6 +135,11 @@ func (r *runner) compile(path string) (*flow.Plan, error) {
 	for _, s := range plan.Services {
 		if len(s.Problems) > 0 {
 			r.cfg.Log.Warn(fmt.Sprintf("%s: Nothing that runs uses this service, and it stays disabled: %v", s, s.Problems[0]))
+		}
+	}
+	for _, c := range plan.Components {
+		if unknown := c.UnknownRelationships(); len(unknown) > 0 && c.State != flow.Disabled {
+			r.cfg.Log.Warn(fmt.Sprintf("%s: The flow connects or retries a relationship that it does not have, so nothing will take it: %s", c.Path(), words.List(unknown)))
 		}
 	}
 	return plan, nil

@@ -110,6 +110,9 @@ func (s summary) problems() (lines []string) {
 	for _, c := range s.Components {
 		if c.Failed > 0 {
 			line := fmt.Sprintf("%s: %s failed", c.Path(), units.Plural(c.Failed, "FlowFile"))
+			if n := dropped(c); n > 0 {
+				line += fmt.Sprintf(" (%s dropped, as the relationship is auto-terminated)", units.FormatCount(n))
+			}
 			if c.LastError != "" {
 				line += ". The last was " + c.LastError
 			}
@@ -120,6 +123,16 @@ func (s summary) problems() (lines []string) {
 		}
 	}
 	return lines
+}
+
+// dropped counts the FlowFiles that took a failure relationship with no connection.
+func dropped(c engine.ComponentStatus) (n int64) {
+	for _, rel := range c.Instance.Relationships() {
+		if rel.IsFailure() && !c.Connects(rel.Name()) {
+			n += c.Routed[rel.Name()]
+		}
+	}
+	return n
 }
 
 func (s summary) left() (lines []string) {
@@ -176,4 +189,9 @@ func amount(a engine.Amount) string {
 	return fmt.Sprintf("%s (%s)", units.FormatCount(a.Count), units.FormatSize(a.Bytes))
 }
 
-func sentence(text string) string { return strings.TrimSuffix(oneLine(text), ".") + "." }
+func sentence(text string) string {
+	if text = oneLine(text); strings.HasSuffix(text, "?") {
+		return text
+	}
+	return strings.TrimSuffix(text, ".") + "."
+}

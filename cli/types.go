@@ -25,7 +25,7 @@ func typesCommand() *cobra.Command {
 			}
 			t := proc.Lookup(args[0])
 			if t == nil {
-				return exit{statusInvalid, fmt.Errorf(`there is no type %q. "millrace types" lists them all`, args[0])}
+				return exit{statusInvalid, fmt.Errorf("Millrace has no type %q. %s", args[0], proc.Advice(args[0]))}
 			}
 			_, err := fmt.Fprint(c.OutOrStdout(), typedoc.Page(t))
 			return err

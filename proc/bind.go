@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"millrace/lang/el"
+	"millrace/lang/words"
 )
 
 type binder struct {
@@ -53,11 +54,23 @@ func (b *binder) bindDeclared() {
 	}
 }
 
+func (b *binder) unknown(name string) error {
+	var known []string
+	for _, p := range b.in.Describe().Properties {
+		known = append(known, p.Name)
+	}
+	advice := "Remove it, or check its spelling"
+	if near := words.Nearest(name, slices.Values(known)); near != "" {
+		advice = fmt.Sprintf("Did you mean %q?", near)
+	}
+	return fmt.Errorf("%q is not a property of %s. %s", name, b.in.Type.Name(), advice)
+}
+
 func (b *binder) bindAdded() {
 	d := b.in.spec.dynamic
 	for _, name := range slices.Sorted(maps.Keys(b.values)) {
 		if d == nil {
-			b.report(fmt.Errorf("%q is not a property of %s. Remove it, or check its spelling", name, b.in.Type.Name()))
+			b.report(b.unknown(name))
 			continue
 		}
 		p := d.add(name)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"millrace/lang/words"
 )
 
 // A Type is a registered kind of processor or controller service.
@@ -79,6 +81,16 @@ func Lookup(name string) *Type {
 		return t
 	}
 	return registry.short[name]
+}
+
+// Advice is a sentence for one who has named a type that does not exist. A whole class is taken for no slip: NiFi wrote it.
+func Advice(name string) string {
+	registry.RLock()
+	defer registry.RUnlock()
+	if near := words.Nearest(name, maps.Keys(registry.short)); near != "" {
+		return fmt.Sprintf("Did you mean %q?", near)
+	}
+	return `"millrace types" lists those that it has`
 }
 
 // Types returns every registered type, by name.

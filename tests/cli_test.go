@@ -133,17 +133,68 @@ func TestAWrongCommandLineIsStatus2(t *testing.T) {
 	w := newWorkdir(t)
 	w.write("cut.json", "{\n\"flowContents\": {")
 	for commandLine, says := range map[string]string{
-		"run":                           "millrace run --help",
+		"run":                           `name the flow definition to run See "millrace run --help"`,
 		"walk":                          `unknown command "walk"`,
 		"run absent.json":               "absent.json",
 		"run cut.json":                  "cut.json: line 2, column 18: this is not valid JSON",
 		"run cut.json -p no_such_name":  "Write -p no_such_name=VALUE",
 		"run cut.json --history-age 30": "has no unit",
 		"run cut.json --log-level loud": "is not trace, debug, info, warn or error",
-		"types Odd":                     `there is no type "Odd"`,
+		"types Odd":                     `no type "Odd". "millrace types" lists`,
+		"types getfile":                 `Did you mean "GetFile"?`,
+		"run cut.json -p a=1 b=2":       "Each parameter needs its own -p",
 	} {
 		w.run(commandLine, 2, says)
 	}
+}
+
+func TestVersion(t *testing.T) { newWorkdir(t).run("--version", 0, "millrace version ") }
+
+func TestRunPointsAtAMisspelling(t *testing.T) {
+	w, root := newWorkdir(t), newGroup("root")
+	root.processor("make", "GenerateFlowFile", part{"Custom Text": "${a:toUper()}"})
+	root.processor("put", "PutFile", part{"directory": "out"}, "success", "failure")
+	root.processor("log", "LogAtribute", nil)
+	root.connect("make", "sucess", "put")
+	w.define(root)
+	w.run(runUntilIdle, 2, "did you mean toUpper? -", `Did you mean "Directory"? `, `Did you mean "LogAttribute"?`, `The flow has "sucess"`)
+}
+
+func TestRunWarnsOfARelationshipThatIsNotThere(t *testing.T) {
+	w, root := newWorkdir(t), newGroup("root")
+	root.processor("make", "GenerateFlowFile", nil, "success")["retriedRelationships"] = []string{"failure", "success"}
+	root.member("funnels", "end")
+	root.connect("make", "sucess", "end")
+	w.define(root)
+	w.run(runUntilIdle, 0, `WARN make: The flow connects or retries`, `take it: "failure", "sucess"`)
+}
+
+func TestRunSaysThatAFailureWasDropped(t *testing.T) {
+	w := newWorkdir(t)
+	root, _ := moveFiles()
+	w.define(root)
+	w.write("in/a.txt", "new")
+	w.write("in/b.txt", "other")
+	w.write("out/a.txt", "old")
+	w.run(runUntilIdle, 1, "put: 1 FlowFile failed (1 dropped, as the relationship is auto-terminated).")
+}
+
+func TestAFailedFlowFileCanBeTakenOutOfItsFunnel(t *testing.T) {
+	w, root := newWorkdir(t), newGroup("root")
+	root.processor("get", "GetFile", part{"Input Directory": "in"})
+	root.processor("unzip", "UnpackContent", part{"Packaging Format": "zip"}, "success", "original")
+	root.member("funnels", "failed")
+	root.connect("get", "success", "unzip")
+	root.connect("unzip", "failure", "failed")
+	w.define(root)
+	w.write("in/a.zip", "no zip")
+	w.run(runUntilIdle, 1, "unzip: 1 FlowFile failed. The last")
+
+	root.processor("put", "PutFile", part{"Directory": "out"}, "success", "failure")
+	root.connect("failed", "", "put")
+	w.define(root)
+	w.run(runUntilIdle, 0)
+	w.wantFiles("out", map[string]string{"a.zip": "no zip"})
 }
 
 func TestTypesListsAndDescribes(t *testing.T) {
@@ -295,10 +346,26 @@ func TestContentOnAFolderOfItsOwn(t *testing.T) {
 	}
 	w.run(runUntilIdle+" --data other --content bulk", 3, "holds the content of another data folder")
 	must(t, os.Rename(w.at("bulk"), w.at("moved")))
-	w.run(runUntilIdle, 3, "name its new place with --content")
+	w.run(runUntilIdle, 3, "it is missing or empty. If the content has moved, name its new place with --content")
 	w.run("repair --content moved", 0, "Queued and whole: 1 FlowFile.")
 	w.run(runUntilIdle, 0)
 	w.wantFiles("out", files)
+}
+
+func TestAnEmptyContentFolderStaysWithItsDataFolder(t *testing.T) {
+	w := newWorkdir(t)
+	w.define(newGroup("root"))
+	w.run(runUntilIdle+" --content bulk", 0)
+	w.run(runUntilIdle+" --data other --content bulk", 3, "bulk belongs to", "data. Give each")
+	w.run(runUntilIdle+" --data other --content data/../bulk", 3, "bulk belongs to")
+	w.run(runUntilIdle, 0)
+
+	must(t, os.Rename(w.at("data"), w.at("moved")))
+	w.run(runUntilIdle+" --data moved", 0)
+	w.run(runUntilIdle+" --content bulk", 3, "moved. Give each")
+
+	must(t, os.RemoveAll(w.at("moved")))
+	w.run(runUntilIdle+" --data moved --content bulk", 0)
 }
 
 // holding returns the path of a file below dir that has the text in it, or "".

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"millrace/internal/refusal"
+	"millrace/lang/words"
 )
 
 // Select gives a connection of the draft's own its relationships, or with nil leaves those that it has.
@@ -27,7 +28,7 @@ func (d *Draft) Select(c *Connection, relationships *[]string) error {
 			continue
 		}
 		if known != nil && !slices.Contains(known, name) {
-			return refusal.Invalid("%s has no relationship %q. It has %q", SubjectOf(d, source), name, known)
+			return refusal.Invalid("%s has no relationship %q. It has %s", SubjectOf(d, source), name, words.List(known))
 		}
 		if i := slices.Index(source.AutoTerminated, name); i >= 0 {
 			source = Edit(d, source)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"millrace/lang/units"
+	"millrace/lang/words"
 	"millrace/proc"
 )
 
@@ -65,7 +66,7 @@ func (l *Link) configure(connection *Connection) (problems []error) {
 		if p := Prioritizer(shortName(class)); slices.Contains(known, p) {
 			l.Prioritizers = append(l.Prioritizers, p)
 		} else {
-			problems = append(problems, fmt.Errorf("Its prioritizer %q is not one of %v", class, known))
+			problems = append(problems, fmt.Errorf("Its prioritizer %q is not one of %s", class, words.List(known)))
 		}
 	}
 	return problems
@@ -74,6 +75,11 @@ func (l *Link) configure(connection *Connection) (problems []error) {
 // Fed reports whether FlowFiles can reach the component from another.
 func (c *Component) Fed() bool {
 	return slices.ContainsFunc(c.Inputs, func(l *Link) bool { return l.From != c })
+}
+
+// Connects reports whether a connection leaves the component by a relationship.
+func (c *Component) Connects(relationship string) bool {
+	return slices.ContainsFunc(c.Outputs, func(l *Link) bool { return slices.Contains(l.Relationships, relationship) })
 }
 
 type wiring struct{ error }
@@ -96,11 +102,30 @@ func checkWiring(c *Component) {
 		c.Problems = append(c.Problems, wiring{errors.New("It takes no FlowFiles, and has an incoming connection")})
 	}
 	for _, rel := range c.Instance.Relationships() {
-		connected := slices.ContainsFunc(c.Outputs, func(l *Link) bool { return slices.Contains(l.Relationships, rel.Name()) })
-		if !connected && !slices.Contains(c.AutoTerminated, rel.Name()) {
-			c.Problems = append(c.Problems, wiring{fmt.Errorf("Its relationship %q is neither connected nor auto-terminated", rel.Name())})
+		if !c.Connects(rel.Name()) && !slices.Contains(c.AutoTerminated, rel.Name()) {
+			problem := fmt.Errorf("Its relationship %q is neither connected nor auto-terminated", rel.Name())
+			if slip := words.Nearest(rel.Name(), slices.Values(c.UnknownRelationships())); slip != "" {
+				problem = fmt.Errorf("%w. The flow has %q, which may be meant for it", problem, slip)
+			}
+			c.Problems = append(c.Problems, wiring{problem})
 		}
 	}
+}
+
+// UnknownRelationships returns those that the flow connects or retries, and the processor does not have.
+// They do not make it invalid, since NiFi keeps a connection whose relationship has gone.
+func (c *Component) UnknownRelationships() []string {
+	if c.Kind != ProcessorKind || c.Instance == nil {
+		return nil
+	}
+	named := slices.Clone(c.Retried)
+	for _, l := range c.Outputs {
+		named = append(named, l.Relationships...)
+	}
+	slices.Sort(named)
+	return slices.DeleteFunc(slices.Compact(named), func(name string) bool {
+		return slices.ContainsFunc(c.Instance.Relationships(), func(rel *proc.Rel) bool { return rel.Name() == name })
+	})
 }
 
 // markCycles marks the links within a strongly connected part of the flow, by Kosaraju's two passes,

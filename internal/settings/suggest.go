@@ -2,18 +2,13 @@ package settings
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"millrace/lang/words"
 )
 
 // suggestion continues a sentence that says that name is unknown.
 func suggestion(name string, known []string) string {
-	const near = 3
-	distance := func(other string) int {
-		return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(other))
-	}
-	if best := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) }); distance(best) <= near {
+	if best := words.Nearest(name, slices.Values(known)); best != "" {
 		return ". Did you mean " + best + "?"
 	}
 	return `. "millrace serve --help" lists them`

@@ -77,7 +77,8 @@ func TestEval(t *testing.T) {
 
 func TestCompileErrors(t *testing.T) {
 	for source, want := range map[string]string{
-		"é ${a:toupper()}":               `column 7: there is no function "toupper"; write toUpper`,
+		"é ${a:toupper()}":               `column 7: there is no function "toupper"; did you mean toUpper?`,
+		"${a:toUper()}":                  `there is no function "toUper"; did you mean toUpper?`,
 		"${a\n  :replace('x')}":          "line 2, column 4: replace() has the wrong number of arguments; write replace(text, replacement)",
 		"${a:append('x${b:nope()}')}":    `column 18: there is no function "nope"`,
 		"${two words}":                   "a name with spaces or punctuation needs quotes",

@@ -1,9 +1,12 @@
 package el
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"millrace/lang/words"
 )
 
 // parser compiles one ${...} as it reads it.
@@ -107,10 +110,8 @@ func (p *parser) function() *Function {
 }
 
 func suggestion(name string, among map[string]*Function) string {
-	for known := range among {
-		if strings.EqualFold(known, name) {
-			return "; write " + known
-		}
+	if near := words.Nearest(name, maps.Keys(among)); near != "" {
+		return "; did you mean " + near + "?"
 	}
 	return ""
 }

@@ -16,6 +16,7 @@ import (
 
 	"millrace/internal/flow"
 	"millrace/lang/units"
+	"millrace/lang/words"
 	"millrace/proc"
 )
 
@@ -182,5 +183,5 @@ func unsetIn(c *flow.Configurable) (notes []string) {
 	if len(unset) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s: %q had NiFi's defaults, which can change data, and are now unset", c.Name, unset)}
+	return []string{fmt.Sprintf("%s: Left unset, since NiFi's default can change data: %s", c.Name, words.List(unset))}
 }

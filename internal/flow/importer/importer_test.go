@@ -83,7 +83,7 @@ func TestFaultyDefaultsAreUnsetOnlyInWhatNiFiWrote(t *testing.T) {
 	if got := reader.Values(); len(got) != 2 || got["Quote Character"] != `"` || got["Trim double quote"] != "false" {
 		t.Errorf("the reader has %q", got)
 	}
-	if len(notes) != 1 || !strings.HasPrefix(notes[0], `Read: ["Value Separator" "Escape Character"]`) {
+	if len(notes) != 1 || !strings.HasPrefix(notes[0], "Read: ") || !strings.HasSuffix(notes[0], `: "Value Separator", "Escape Character"`) {
 		t.Errorf("the notes are %q", notes)
 	}
 
