@@ -183,5 +183,5 @@ func unsetIn(c *flow.Configurable) (notes []string) {
 	if len(unset) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s: Left unset, since NiFi's default can change data: %s", c.Name, words.List(unset))}
+	return []string{fmt.Sprintf("%s: Properties at NiFi's defaults, which can change data, are now unset: %s", c.Name, words.List(unset))}
 }
