@@ -37,12 +37,29 @@ func (d *Dynamic) Bools() *Props[bool] {
 		if p.Scope != Attributes {
 			return nil
 		}
-		if p.template == nil {
-			return errors.New(`which is not an expression. Write it like "${size:gt(10)}"`)
-		}
-		return p.template.CheckBool()
+		return p.checkPredicate()
 	}
 	return props
+}
+
+func (p *Property) checkPredicate() error {
+	if p.template == nil {
+		return errors.New(`which is not an expression. Write it like "${size:gt(10)}"`)
+	}
+	return p.template.CheckBool()
+}
+
+// Predicate ends the declaration of a property that must be one expression which is true or false for each FlowFile.
+func Predicate(s *Spec, h *Prop[bool]) *PerFile[bool] {
+	p := h.PerFile()
+	p.eval, h.p.Values = (*el.Template).EvalBool, nil
+	s.Validate(func() error {
+		if err := h.p.checkPredicate(); err != nil && h.IsSet() {
+			return h.p.rejected(h.p.text, err)
+		}
+		return nil
+	})
+	return p
 }
 
 // DynamicOf gives the added properties any type, as [Parsed] does for a declared one.

@@ -12,18 +12,29 @@ const ratioFrom = 100 << 20
 
 // limits bound what one archive may unpack to.
 type limits struct {
-	entries, ratio *proc.Prop[int]
-	size           *proc.Prop[int64]
+	entries *proc.Prop[int]
+	growth
 }
 
 func declareLimits(s *proc.Spec) (l limits) {
 	l.entries = s.Int("Maximum Entries").Default("1000000").Check(proc.AtLeast(1)).
 		Doc("An archive that would yield more files goes to failure. NiFi has no such property.")
-	l.size = s.Size("Maximum Unpacked Size").Default("50 GB").
-		Doc("An archive whose files add up to more goes to failure. NiFi has no such property.")
-	l.ratio = s.Int("Maximum Compression Ratio").Default("1100").Check(proc.AtLeast(1)).
-		Doc("An archive whose files add up to more than 100 MB, and to more than this many times its own size, goes to failure. " +
-			"Deflate reaches 1,032 at best, so the default admits every ordinary zip. NiFi has no such property.")
+	l.growth = declareGrowth(s)
+	return l
+}
+
+// growth bounds how large compressed content may turn out.
+type growth struct {
+	size  *proc.Prop[int64]
+	ratio *proc.Prop[int]
+}
+
+func declareGrowth(s *proc.Spec, when ...proc.Cond) (l growth) {
+	l.size = s.Size("Maximum Unpacked Size").Default("50 GB").When(when...).
+		Doc("A FlowFile that unpacks to more goes to failure. NiFi has no such property.")
+	l.ratio = s.Int("Maximum Compression Ratio").Default("1100").Check(proc.AtLeast(1)).When(when...).
+		Doc("A FlowFile that unpacks to more than 100 MB, and to more than this many times its own size, goes to failure. " +
+			"Deflate reaches 1,032 at best, so the default admits every ordinary zip or gzip. NiFi has no such property.")
 	return l
 }
 
@@ -33,16 +44,21 @@ type tally struct {
 	packed, count, total int64
 }
 
+const limitAdvice = "which is the %q. If you trust the archive, raise that"
+
 func (t *tally) add(size int64) error {
-	const advice = "which is the %q. If you trust the archive, raise that"
 	if t.count++; t.count > int64(t.entries.Get()) {
-		return fmt.Errorf("it holds more than %s, "+advice, units.Plural(int64(t.entries.Get()), "file"), t.entries.Name())
+		return fmt.Errorf("it holds more than %s, "+limitAdvice, units.Plural(int64(t.entries.Get()), "file"), t.entries.Name())
 	}
+	return t.grow(size)
+}
+
+func (t *tally) grow(size int64) error {
 	if size > t.size.Get()-t.total {
-		return fmt.Errorf("it unpacks to more than %s, "+advice, units.FormatSize(t.size.Get()), t.size.Name())
+		return fmt.Errorf("it unpacks to more than %s, "+limitAdvice, units.FormatSize(t.size.Get()), t.size.Name())
 	}
 	if t.total += size; t.total > ratioFrom && (t.total-1)/t.packed >= int64(t.ratio.Get()) {
-		return fmt.Errorf("it unpacks to more than %d times its size, "+advice, t.ratio.Get(), t.ratio.Name())
+		return fmt.Errorf("it unpacks to more than %d times its size, "+limitAdvice, t.ratio.Get(), t.ratio.Name())
 	}
 	return nil
 }

@@ -14,7 +14,11 @@ import (
 
 func init() { proc.Register("org.apache.nifi.processors.standard.UnpackContent", unpackContent) }
 
-const mimeTypeAttribute = "mime.type"
+const mimeTypeAttribute, byMimeType = "mime.type", "use mime.type attribute"
+
+func errNoMimeType(property string) error {
+	return fmt.Errorf("The FlowFile has no mime.type attribute. Set %q, or put IdentifyMimeType before this step", property)
+}
 
 // An archiveFormat is something that UnpackContent can open.
 type archiveFormat struct {
@@ -42,7 +46,6 @@ type unpacker struct {
 }
 
 func unpackContent(s *proc.Spec) proc.Run {
-	const byMimeType = "use mime.type attribute"
 	s.Doc("Makes a FlowFile of each file in a zip, a tar or a FlowFile package.\n\n" +
 		"An archive is unpacked whole or not at all. One that is damaged, passes a limit or yields no file goes to failure. " +
 		"Folders, and the metadata files that macOS adds to archives, are left out. " +
@@ -76,7 +79,7 @@ func unpackContent(s *proc.Spec) proc.Run {
 		if name == byMimeType {
 			mimeType, ok := f.Lookup(mimeTypeAttribute)
 			if !ok {
-				return errors.New(`The FlowFile has no mime.type attribute. Set "Packaging Format", or put IdentifyMimeType before this step`)
+				return errNoMimeType(format.Name())
 			}
 			name = formatOf(strings.ToLower(mimeType))
 		}

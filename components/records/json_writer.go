@@ -5,6 +5,7 @@ import (
 	"io"
 	"strconv"
 
+	"millrace/components/internal/compression"
 	"millrace/lang/el"
 	"millrace/proc"
 	"millrace/record"
@@ -31,7 +32,7 @@ func jsonWriter(s *proc.Spec) proc.Enable[record.Writing] {
 		Doc("One array of all the records, or one object a line.")
 	format := s.Enum("Compression Format", "none", "gzip", "bzip2", "xz-lzma2", "snappy", "snappy framed", "zstd").
 		Was("compression-format").Default("none").Doc("How the output is compressed.")
-	level := s.Enum("Compression Level", "0", "1", "2", "3", "4", "5", "6", "7", "8", "9").Was("compression-level").
+	level := s.Enum("Compression Level", compression.Levels...).Was("compression-level").
 		Default("1").When(format.Is("gzip")).Doc("From 0, not compressed, to 9, smallest and slowest.")
 	verbatim := s.Enum("Serialized JSON Input Handling", enabled, "DISABLED").Default(enabled).
 		Doc("Whether an unchanged record from JSON that has no nulls keeps the order, types and date formats of its input.")
@@ -47,17 +48,17 @@ func jsonWriter(s *proc.Spec) proc.Enable[record.Writing] {
 			Formats: dates.get(), Nulls: nullModes[nulls.Get()], Lines: grouping.Get() == asLines,
 			Pretty: pretty.Get(), Scientific: scientific.Get(),
 		}
-		c, compressed := compressions[format.Get()]
-		if !compressed {
+		c := compression.Named(format.Get())
+		if c == nil {
 			opts.Verbatim = verbatim.Get() == enabled // NiFi copies only into plain JSON
 			return json.NewWriter(dst, schema, opts), "application/json", nil
 		}
 		gzipLevel, _ := strconv.Atoi(level.Get()) // an enum of digits
-		packer, err := c.open(dst, gzipLevel)
+		packer, err := c.NewWriter(dst, gzipLevel)
 		if err != nil {
 			return nil, "", err
 		}
-		return compressing{json.NewWriter(packer, schema, opts), packer}, c.mimeType, nil
+		return compressing{json.NewWriter(packer, schema, opts), packer}, c.MediaType, nil
 	}
 	return enable[record.Writing](w)
 }

@@ -57,8 +57,23 @@ func readTarEntry(in *io.SectionReader) (e Entry, err error) {
 	} else if !errors.Is(err, io.EOF) {
 		return e, err
 	}
-	_, err = in.Seek(0, io.SeekEnd)
-	return e, err
+	return e, skipPadding(in)
+}
+
+// skipPadding moves to the end, or to the next tar: NiFi's MergeContent writes one for each FlowFile, end to end.
+func skipPadding(in *io.SectionReader) error {
+	for block := make([]byte, 512); ; {
+		n, err := in.Read(block)
+		if rest := bytes.TrimLeft(block[:n], "\x00"); len(rest) > 0 {
+			_, err = in.Seek(-int64(n), io.SeekCurrent)
+			return err
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
 }
 
 func nextNamed(archive *tar.Reader, name string) (size int64, err error) {
