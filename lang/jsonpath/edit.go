@@ -3,6 +3,8 @@ package jsonpath
 import (
 	"errors"
 	"slices"
+
+	"millrace/lang/jsontree"
 )
 
 // ErrUnfit is returned when an edit does not suit what the path selects. The document is then unchanged.
@@ -28,9 +30,9 @@ func (p *Path) targets(doc *Value, fits func(place) bool) ([]place, error) {
 func belowRoot(at place) bool { return at.parent != nil }
 
 // holds accepts containers of one kind, and nulls, which an edit passes over.
-func holds(kind Kind) func(place) bool {
+func holds(kind jsontree.Kind) func(place) bool {
 	return func(at place) bool {
-		return at.names == nil && (at.value.kind == kind || at.value.kind == Null && belowRoot(at))
+		return at.names == nil && (at.value.Kind == kind || at.value.Kind == jsontree.Null && belowRoot(at))
 	}
 }
 
@@ -39,10 +41,10 @@ func (p *Path) Set(doc, v *Value) error {
 	found, err := p.targets(doc, belowRoot)
 	for _, at := range found {
 		for _, name := range at.names {
-			at.parent.put(name, v.clone())
+			at.parent.Put(name, v.Clone())
 		}
 		if at.names == nil {
-			at.parent.items[at.index] = v.clone()
+			at.parent.Items[at.index] = v.Clone()
 		}
 	}
 	return err
@@ -50,10 +52,10 @@ func (p *Path) Set(doc, v *Value) error {
 
 // Add appends a copy of v to each selected array in doc.
 func (p *Path) Add(doc, v *Value) error {
-	found, err := p.targets(doc, holds(Array))
+	found, err := p.targets(doc, holds(jsontree.Array))
 	for _, at := range found {
-		if at.value.kind == Array {
-			at.value.items = append(at.value.items, v.clone())
+		if at.value.Kind == jsontree.Array {
+			at.value.Items = append(at.value.Items, v.Clone())
 		}
 	}
 	return err
@@ -61,10 +63,10 @@ func (p *Path) Add(doc, v *Value) error {
 
 // Put sets a member of each selected object in doc to a copy of v.
 func (p *Path) Put(doc *Value, key string, v *Value) error {
-	found, err := p.targets(doc, holds(Object))
+	found, err := p.targets(doc, holds(jsontree.Object))
 	for _, at := range found {
-		if at.value.kind == Object {
-			at.value.put(key, v.clone())
+		if at.value.Kind == jsontree.Object {
+			at.value.Put(key, v.Clone())
 		}
 	}
 	return err
@@ -78,24 +80,14 @@ func (p *Path) Delete(doc *Value) error {
 	for _, at := range found {
 		parents[at.parent] = true
 		for _, name := range at.names {
-			at.parent.put(name, nil)
+			at.parent.Put(name, nil)
 		}
 		if at.names == nil {
-			at.parent.items[at.index] = nil
+			at.parent.Items[at.index] = nil
 		}
 	}
 	for parent := range parents {
-		parent.dropMarked()
+		parent.DeleteFunc(func(i int) bool { return parent.Items[i] == nil })
 	}
 	return err
-}
-
-func (v *Value) dropMarked() {
-	keys := v.keys[:0]
-	for i, key := range v.keys {
-		if v.items[i] != nil {
-			keys = append(keys, key)
-		}
-	}
-	v.keys, v.items = keys, slices.DeleteFunc(v.items, func(item *Value) bool { return item == nil })
 }

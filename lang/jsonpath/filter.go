@@ -8,6 +8,7 @@ import (
 
 	"millrace/lang/javaregex"
 	"millrace/lang/javastring"
+	"millrace/lang/jsontree"
 )
 
 // predicate is the test in [?(...)], applied to the value that @ stands for.
@@ -103,12 +104,12 @@ func matches(o operand, pattern *javaregex.Regexp) predicate {
 			return false, err
 		}
 		candidates := []*Value{v}
-		if v != nil && v.kind == Array {
-			candidates = v.items
+		if v != nil && v.Kind == jsontree.Array {
+			candidates = v.Items
 		}
 		for _, c := range candidates {
 			text := ""
-			if c != nil && c.kind >= Bool && c.kind <= String {
+			if c != nil && c.Kind >= jsontree.Bool && c.Kind <= jsontree.String {
 				text = c.String()
 			}
 			if ok, err := pattern.Matches(text); ok || err != nil {
@@ -133,43 +134,43 @@ var operators = map[string]operator{
 	"contains": {test: contains},
 	"size":     {test: hasSize},
 	"empty":    {test: isEmpty},
-	"exists":   {test: func(a, b *Value) bool { return a.kind == Bool && same(a, b) }},
-	"subsetof": ofArrays(func(a, b *Value) bool { return countIn(a, b) == len(a.items) }),
-	"all":      ofArrays(func(a, b *Value) bool { return countIn(b, a) == len(b.items) }),
+	"exists":   {test: func(a, b *Value) bool { return a.Kind == jsontree.Bool && same(a, b) }},
+	"subsetof": ofArrays(func(a, b *Value) bool { return countIn(a, b) == len(a.Items) }),
+	"all":      ofArrays(func(a, b *Value) bool { return countIn(b, a) == len(b.Items) }),
 	"anyof":    ofArrays(func(a, b *Value) bool { return countIn(a, b) > 0 }),
 	"noneof":   ofArrays(func(a, b *Value) bool { return countIn(a, b) == 0 }),
 }
 
 // equal converts between strings and numbers, to the kind of the left side.
 func equal(a, b *Value) bool {
-	if b.kind == Number || b.kind == String {
-		switch a.kind {
-		case Number:
-			order, ok := compareNumbers(a.text, b.text)
+	if b.Kind == jsontree.Number || b.Kind == jsontree.String {
+		switch a.Kind {
+		case jsontree.Number:
+			order, ok := jsontree.CompareNumbers(a.Text, b.Text)
 			return ok && order == 0
-		case String:
-			return a.text == b.String()
+		case jsontree.String:
+			return a.Text == b.String()
 		}
 	}
 	return same(a, b)
 }
 
-func equalInKind(a, b *Value) bool { return a.kind == b.kind && equal(a, b) }
+func equalInKind(a, b *Value) bool { return a.Kind == b.Kind && equal(a, b) }
 
 // same compares whole trees, in which 1 and 1.0 differ and the order of members does not matter.
 func same(a, b *Value) bool {
 	switch {
-	case a.kind != b.kind || len(a.items) != len(b.items):
+	case a.Kind != b.Kind || len(a.Items) != len(b.Items):
 		return false
-	case a.kind == Array:
-		return slices.EqualFunc(a.items, b.items, same)
-	case a.kind == Object:
-		members := make(map[string]*Value, len(b.keys))
-		for i, key := range b.keys {
-			members[key] = b.items[i]
+	case a.Kind == jsontree.Array:
+		return slices.EqualFunc(a.Items, b.Items, same)
+	case a.Kind == jsontree.Object:
+		members := make(map[string]*Value, len(b.Keys))
+		for i, key := range b.Keys {
+			members[key] = b.Items[i]
 		}
-		for i, key := range a.keys {
-			if other := members[key]; other == nil || !same(a.items[i], other) {
+		for i, key := range a.Keys {
+			if other := members[key]; other == nil || !same(a.Items[i], other) {
 				return false
 			}
 		}
@@ -180,24 +181,24 @@ func same(a, b *Value) bool {
 
 func ordering(least, most int) operator {
 	return operator{test: func(a, b *Value) bool {
-		order, ok := strings.Compare(a.text, b.text), a.kind == String && b.kind == String
-		if a.kind == Number && b.kind == Number {
-			order, ok = compareNumbers(a.text, b.text)
+		order, ok := strings.Compare(a.Text, b.Text), a.Kind == jsontree.String && b.Kind == jsontree.String
+		if a.Kind == jsontree.Number && b.Kind == jsontree.Number {
+			order, ok = jsontree.CompareNumbers(a.Text, b.Text)
 		}
 		return ok && order >= least && order <= most
 	}}
 }
 
 func ofArrays(test func(a, b *Value) bool) operator {
-	return operator{test: func(a, b *Value) bool { return a.kind == Array && b.kind == Array && test(a, b) }}
+	return operator{test: func(a, b *Value) bool { return a.Kind == jsontree.Array && b.Kind == jsontree.Array && test(a, b) }}
 }
 
 func in(a, b *Value) bool {
-	return slices.ContainsFunc(b.elements(), func(item *Value) bool { return equal(a, item) })
+	return slices.ContainsFunc(b.Elements(), func(item *Value) bool { return equal(a, item) })
 }
 
 func countIn(a, b *Value) (n int) {
-	for _, item := range a.items {
+	for _, item := range a.Items {
 		if in(item, b) {
 			n++
 		}
@@ -206,21 +207,21 @@ func countIn(a, b *Value) (n int) {
 }
 
 func contains(a, b *Value) bool {
-	if a.kind == String && b.kind == String {
-		return strings.Contains(a.text, b.text)
+	if a.Kind == jsontree.String && b.Kind == jsontree.String {
+		return strings.Contains(a.Text, b.Text)
 	}
 	return in(b, a)
 }
 
 func hasSize(a, b *Value) bool {
-	size := len(a.items)
-	if a.kind == String {
-		size = javastring.Length(a.text)
+	size := len(a.Items)
+	if a.Kind == jsontree.String {
+		size = javastring.Length(a.Text)
 	}
-	want, err := strconv.ParseFloat(b.text, 64)
-	return (a.kind == String || a.kind == Array) && b.kind == Number && err == nil && int(want) == size
+	want, err := strconv.ParseFloat(b.Text, 64)
+	return (a.Kind == jsontree.String || a.Kind == jsontree.Array) && b.Kind == jsontree.Number && err == nil && int(want) == size
 }
 
 func isEmpty(a, b *Value) bool {
-	return (a.kind == String || a.IsContainer()) && b.kind == Bool && (a.text == "" && len(a.items) == 0) == (b.text == "true")
+	return (a.Kind == jsontree.String || a.IsContainer()) && b.Kind == jsontree.Bool && (a.Text == "" && len(a.Items) == 0) == (b.Text == "true")
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"millrace/lang/jsontree"
 )
 
 // function computes the last step of a path such as $.prices.sum(), from the value before it.
@@ -42,8 +44,8 @@ func (d *document) flatten(args []operand) (values []*Value, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if v.kind == Array {
-			values = append(values, v.items...)
+		if v.Kind == jsontree.Array {
+			values = append(values, v.Items...)
 		} else {
 			values = append(values, v)
 		}
@@ -51,75 +53,68 @@ func (d *document) flatten(args []operand) (values []*Value, err error) {
 	return values, nil
 }
 
-func (v *Value) elements() []*Value {
-	if v.kind != Array {
-		return nil
-	}
-	return v.items
-}
-
 // length counts the items of v or, given a path, those of all that the path selects.
 func length(d *document, v *Value, args []operand) (*Value, error) {
 	if len(args) == 0 || args[0].path == nil {
 		if !v.IsContainer() {
-			return NewNull(), nil
+			return jsontree.NewNull(), nil
 		}
-		return NewInt(int64(len(v.items))), nil
+		return jsontree.NewInt(int64(len(v.Items))), nil
 	}
 	found, err := d.find(args[0].path, v, false)
 	n := 0
 	for _, at := range found {
-		n += len(at.value.items)
+		n += len(at.value.Items)
 	}
-	return NewInt(int64(n)), err
+	return jsontree.NewInt(int64(n)), err
 }
 
 func keys(_ *document, v *Value, _ []operand) (*Value, error) {
-	if v.kind != Object {
-		return NewNull(), nil
+	if v.Kind != jsontree.Object {
+		return jsontree.NewNull(), nil
 	}
-	set := &Value{kind: KeySet, keys: v.keys}
-	for _, key := range v.keys {
-		set.items = append(set.items, NewString(key))
+	set := &Value{Kind: jsontree.KeySet, Keys: v.Keys}
+	for _, key := range v.Keys {
+		set.Items = append(set.Items, jsontree.NewString(key))
 	}
 	return set, nil
 }
 
 func concat(d *document, v *Value, args []operand) (*Value, error) {
 	var text strings.Builder
-	for _, item := range v.elements() {
-		if item.kind == String {
-			text.WriteString(item.text)
+	for _, item := range v.Elements() {
+		if item.Kind == jsontree.String {
+			text.WriteString(item.Text)
 		}
 	}
 	values, err := d.flatten(args)
 	for _, item := range values {
-		if item.kind != Null {
+		if item.Kind != jsontree.Null {
 			text.WriteString(item.String())
 		}
 	}
-	return NewString(text.String()), err
+	return jsontree.NewString(text.String()), err
 }
 
 func appendItems(d *document, v *Value, args []operand) (*Value, error) {
-	if v.kind != Array {
+	if v.Kind != jsontree.Array {
 		return v, nil
 	}
-	longer := &Value{kind: Array, items: slices.Clone(v.items)}
+	longer := &Value{Kind: jsontree.Array, Items: slices.Clone(v.Items)}
 	for _, arg := range args {
 		item, err := d.argument(arg)
 		if err != nil {
 			return nil, err
 		}
-		longer.items = append(longer.items, item)
+		longer.Items = append(longer.Items, item)
 	}
 	return longer, nil
 }
 
 func numbers(values []*Value) (xs []float64) {
 	for _, v := range values {
-		if v.kind == Number {
-			x, _ := strconv.ParseFloat(v.text, 64) // out of range is infinity, as in Java
+		if v.Kind == jsontree.Number {
+			x, _ := strconv.ParseFloat(v.Text, 64) // out of range is infinity, as in Java
 			xs = append(xs, x)
 		}
 	}
@@ -134,11 +129,11 @@ func aggregate(reduce func([]float64) float64) function {
 		if err != nil {
 			return nil, err
 		}
-		xs := append(numbers(v.elements()), numbers(values)...)
+		xs := append(numbers(v.Elements()), numbers(values)...)
 		if len(xs) == 0 {
 			return nil, errNoNumbers
 		}
-		return NewFloat(reduce(xs)), nil
+		return jsontree.NewFloat(reduce(xs)), nil
 	}
 }
 
@@ -171,13 +166,13 @@ func index(d *document, v *Value, args []operand) (*Value, error) {
 
 // pick returns an element of v or, after a deep scan, of what the scan found.
 func pick(d *document, v *Value, args []operand, index int) (*Value, error) {
-	items := v.elements()
+	items := v.Elements()
 	if len(args) > 0 && args[0].path != nil {
 		found, err := d.argument(args[0])
 		if err != nil {
 			return nil, err
 		}
-		items = found.elements()
+		items = found.Elements()
 	}
 	if index >= len(items) || index < -len(items) {
 		return nil, fmt.Errorf("the JSON path asks for element %d of %d", index, len(items))

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"millrace/lang/javaregex"
+	"millrace/lang/jsontree"
 )
 
 // Limits on a path, which bound the recursion of compiling and of evaluating it.
@@ -25,6 +26,8 @@ type parser struct {
 	text  string
 	pos   int
 	depth int
+
+	looksBack bool
 }
 
 // Compile parses a path. One that starts with neither $ nor @ is read as if after "$.".
@@ -46,6 +49,7 @@ func Compile(text string) (path *Path, err error) {
 	if p.pos < len(p.text) {
 		p.fail("unexpected text")
 	}
+	path.looksBack = p.looksBack
 	return path, nil
 }
 
@@ -166,7 +170,10 @@ func (p *parser) step(stop string) step {
 			return nil, fmt.Errorf("JSON paths have no function %q", name)
 		}
 	}
-	p.list(")", func() { s.args = append(s.args, p.operand(" ,)")) })
+	p.list(")", func() {
+		p.looksBack = p.looksBack || p.at("@") // in an argument, it stands for the root too
+		s.args = append(s.args, p.operand(" ,)"))
+	})
 	return s
 }
 
@@ -302,6 +309,7 @@ func (p *parser) term() predicate {
 func (p *parser) operand(stop string) operand {
 	switch {
 	case p.at("$@"):
+		p.looksBack = p.looksBack || p.at("$")
 		return operand{path: p.path(stop)}
 	case p.take("/"):
 		return operand{pattern: p.pattern()}
@@ -329,34 +337,34 @@ var numberSyntax = regexp.MustCompile(`^(-?)0*(\d*)(?:\.(\d*))?([eE][-+]?\d{1,5}
 // literal reads JSON, with either kind of quote. Inside an array or an object, a bare word is a string.
 func (p *parser) literal(nested bool) *Value {
 	defer p.nest()()
-	v := &Value{kind: Array}
+	v := &Value{Kind: jsontree.Array}
 	switch {
 	case p.at(`'"`):
-		return NewString(p.quoted())
+		return jsontree.NewString(p.quoted())
 	case p.take("["):
-		p.list("]", func() { v.items = append(v.items, p.literal(true)) })
+		p.list("]", func() { v.Items = append(v.Items, p.literal(true)) })
 		return v
 	case p.take("{"):
-		v.kind = Object
+		v.Kind = jsontree.Object
 		p.list("}", func() {
-			key := p.literal(true).text
+			key := p.literal(true).Text
 			p.expect(":")
 			p.skipSpace()
-			v.put(key, p.literal(true))
+			v.Put(key, p.literal(true))
 		})
 		return v
 	}
 	word := p.while(func() bool { return !p.at(" \t\r\n,:]})<>=!&|") })
 	switch m := numberSyntax.FindStringSubmatch(word); {
 	case word == "null":
-		return NewNull()
+		return jsontree.NewNull()
 	case word == "true" || word == "false":
-		return NewBool(word == "true")
+		return jsontree.NewBool(word == "true")
 	case m != nil && strings.ContainsAny(strings.TrimSuffix(word, m[4]), "0123456789"):
 		// Respelled as JSON, which has no "007", ".5" or "5.".
-		return &Value{kind: Number, text: m[1] + cmp.Or(m[2], "0") + strings.TrimSuffix("."+m[3], ".") + m[4]}
+		return &Value{Kind: jsontree.Number, Text: m[1] + cmp.Or(m[2], "0") + strings.TrimSuffix("."+m[3], ".") + m[4]}
 	case !nested || word == "":
 		p.fail("expected a path, a number, a quoted text, true, false or null")
 	}
-	return NewString(word)
+	return jsontree.NewString(word)
 }

@@ -5,7 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"millrace/lang/jsontree"
 )
+
+// Value is a node of a document.
+type Value = jsontree.Value
 
 // ErrNotFound is returned when a definite path leads nowhere, or an edit finds nothing to change.
 var ErrNotFound = errors.New("the JSON path selects nothing")
@@ -20,6 +25,8 @@ type Path struct {
 	fromRoot bool // it starts with $, not @
 	// definite is the number of leading steps that each select at most one value.
 	definite int
+	// looksBack is set if a filter or an argument has a path that starts again at the root.
+	looksBack bool
 }
 
 type stepKind uint8
@@ -65,7 +72,18 @@ func (p *Path) Definite() bool { return p.definite == len(p.steps) }
 
 // Get returns what the path selects in doc. The result shares its nodes with doc.
 func (p *Path) Get(doc *Value) (*Value, error) {
-	return (&document{root: doc}).get(p, doc, false)
+	v := doc
+	for i := range p.steps {
+		// Most paths are plain names, which need no walker.
+		s := &p.steps[i]
+		if s.kind != members || len(s.names) != 1 || v.Kind != jsontree.Object {
+			return (&document{root: doc}).get(p, doc, false)
+		}
+		if v = v.Member(s.names[0]); v == nil {
+			return nil, ErrNotFound
+		}
+	}
+	return v, nil
 }
 
 // These bound a path such as $..*..*..*, whose work grows faster than the document.
@@ -87,20 +105,12 @@ func (d *document) visit() error {
 		return nil
 	}
 	if d.budget == 0 {
-		d.budget = freeVisits + visitsPerValue*d.root.count()
+		d.budget = freeVisits + visitsPerValue*d.root.Count()
 	}
 	if d.visits > d.budget {
 		return fmt.Errorf("%w: the limit for this document is %d", ErrTooCostly, d.budget)
 	}
 	return nil
-}
-
-func (v *Value) count() int {
-	n := 1
-	for _, item := range v.items {
-		n += item.count()
-	}
-	return n
 }
 
 // place is where a value sits. The root has no parent.
@@ -133,9 +143,9 @@ func (d *document) get(p *Path, start *Value, strict bool) (*Value, error) {
 	case p.Definite():
 		return found[0].value, nil
 	}
-	list := &Value{kind: Array, items: make([]*Value, len(found))}
+	list := &Value{Kind: jsontree.Array, Items: make([]*Value, len(found))}
 	for i, at := range found {
-		list.items[i] = at.value
+		list.Items[i] = at.value
 	}
 	return list, nil
 }
@@ -178,25 +188,25 @@ func (w *walker) walk(i int, at place) error {
 }
 
 func child(parent *Value, index int) place {
-	return place{value: parent.items[index], parent: parent, index: index}
+	return place{value: parent.Items[index], parent: parent, index: index}
 }
 
 func (w *walker) members(i int, v *Value) error {
-	if v.kind != Object {
+	if v.Kind != jsontree.Object {
 		return w.misfit(i, ErrNotFound)
 	}
 	names, last := w.path.steps[i].names, i == len(w.path.steps)-1
 	var merged *Value
 	if last && len(names) > 1 {
-		merged = &Value{kind: Object}
+		merged = &Value{Kind: jsontree.Object}
 	}
 	for _, name := range names {
-		switch index := slices.Index(v.keys, name); {
+		switch index := v.Index(name); {
 		case index < 0 && (w.strict || !last && i < w.path.definite):
 			return ErrNotFound
 		case index < 0:
 		case merged != nil:
-			merged.put(name, v.items[index])
+			merged.Put(name, v.Items[index])
 		default:
 			if err := w.walk(i+1, child(v, index)); err != nil {
 				return err
@@ -210,10 +220,10 @@ func (w *walker) members(i int, v *Value) error {
 }
 
 func (w *walker) elements(i int, v *Value) error {
-	if v.kind != Array {
+	if v.Kind != jsontree.Array {
 		return w.misfit(i, ErrNotFound)
 	}
-	s, n := &w.path.steps[i], len(v.items)
+	s, n := &w.path.steps[i], len(v.Items)
 	visit := func(index int) error {
 		if index < 0 {
 			index += n
@@ -257,7 +267,7 @@ func (s *step) bounds(n int) (from, to int) {
 }
 
 func (w *walker) wildcard(i int, v *Value) error {
-	for index := range v.items {
+	for index := range v.Items {
 		if err := w.walk(i+1, child(v, index)); err != nil {
 			return err
 		}
@@ -274,7 +284,7 @@ func (w *walker) scan(i int, at place) (err error) {
 	fits := s.kind != call
 	switch {
 	case s.kind == members && (len(s.names) == 1 || i == len(w.path.steps)-1):
-		fits = !slices.ContainsFunc(s.names, func(name string) bool { return !slices.Contains(v.keys, name) })
+		fits = !slices.ContainsFunc(s.names, func(name string) bool { return v.Index(name) < 0 })
 	case s.kind == filter:
 		fits, err = s.filter(w.document, v)
 	}
@@ -284,7 +294,7 @@ func (w *walker) scan(i int, at place) (err error) {
 	if fits && err == nil {
 		err = w.walk(i, at)
 	}
-	for index := 0; index < len(v.items) && err == nil; index++ {
+	for index := 0; index < len(v.Items) && err == nil; index++ {
 		err = w.scan(i, child(v, index))
 	}
 	return err
@@ -300,11 +310,11 @@ func (w *walker) filter(i int, at place) error {
 		}
 		return w.walk(i+1, at)
 	}
-	switch at.value.kind {
-	case Object:
+	switch at.value.Kind {
+	case jsontree.Object:
 		return try(at)
-	case Array:
-		for index := range at.value.items {
+	case jsontree.Array:
+		for index := range at.value.Items {
 			if err := try(child(at.value, index)); err != nil {
 				return err
 			}

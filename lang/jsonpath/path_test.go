@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 	"testing"
+
+	"millrace/lang/jsontree"
 )
 
 const mill = `{"name":"Åsby","limit":10,"owner":null,"n":[4,8,15,16,23],"a.b":1,"wheels":[
@@ -17,7 +19,7 @@ func compiled(t testing.TB, path, document string) (*Path, *Value) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	doc, err := Parse(document)
+	doc, err := jsontree.Parse(document)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,9 +67,9 @@ func TestFilters(t *testing.T) {
 
 func TestEdits(t *testing.T) {
 	const before = `{"a":[1,2,3],"b":{"c":null}}`
-	set := func(p *Path, doc *Value) error { return p.Set(doc, NewBool(true)) }
-	add := func(p *Path, doc *Value) error { return p.Add(doc, NewFloat(2)) }
-	put := func(p *Path, doc *Value) error { return p.Put(doc, "k", NewString("v")) }
+	set := func(p *Path, doc *Value) error { return p.Set(doc, jsontree.NewBool(true)) }
+	add := func(p *Path, doc *Value) error { return p.Add(doc, jsontree.NewFloat(2)) }
+	put := func(p *Path, doc *Value) error { return p.Put(doc, "k", jsontree.NewString("v")) }
 	for _, c := range []struct {
 		edit       func(*Path, *Value) error
 		path, want string
@@ -88,31 +90,6 @@ func TestEdits(t *testing.T) {
 		p, doc := compiled(t, c.path, before)
 		if err := c.edit(p, doc); !errors.Is(err, c.err) || doc.String() != c.want {
 			t.Errorf("%s: %v, %v; want %s, %v", c.path, doc, err, c.want, c.err)
-		}
-	}
-}
-
-func TestDocumentsKeepOrderAndDigits(t *testing.T) {
-	for text, want := range map[string]string{
-		`{"b":1, "a":2, "b":3} trailing`:               `{"b":3,"a":2}`,
-		`[1.50, 1e3, 12345678.9, -0, -0.0]`:            `[1.5,1000.0,1.23456789E7,0,-0.0]`,
-		`[12345678901234567.89, 1e999, 1e-999]`:        `[12345678901234567.89,1e999,1e-999]`,
-		`[123456789012345678901234567890]`:             `[123456789012345678901234567890]`,
-		`["\u00e9\ud83d\ude00\/\"\n\u001f<&>", false]`: `["é😀/\"\n\u001F<&>",false]`,
-	} {
-		if doc, err := Parse(text); err != nil || doc.String() != want {
-			t.Errorf("%s = %v, %v; want %s", text, doc, err, want)
-		}
-	}
-}
-
-func TestMalformedDocuments(t *testing.T) {
-	for text, want := range map[string]string{
-		" ": "empty", `{"a":1,}`: "malformed JSON at byte", `{"a":`: "malformed", "2024-03-05": "byte 5: text follows", "nullable": "text follows",
-		strings.Repeat("[", MaxDepth+1): "nesting", strings.Repeat("1", 1001): "number's length", `"abcde"`: "string's length",
-	} {
-		if _, err := Read(strings.NewReader(text), 4); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%.20q: %v, want %q", text, err, want)
 		}
 	}
 }
@@ -141,17 +118,17 @@ func FuzzPath(f *testing.F) {
 	f.Add("$.n[1:].append(007, $.limit).sum()", mill)
 	f.Fuzz(func(t *testing.T, path, document string) {
 		p, errPath := Compile(path)
-		doc, errDoc := Parse(document)
+		doc, errDoc := jsontree.Parse(document)
 		if errPath != nil || errDoc != nil {
 			return
 		}
 		if got, err := p.Get(doc); err == nil {
-			if _, err := Parse(string(got.AppendJSON(nil))); err != nil {
+			if _, err := jsontree.Parse(string(got.AppendJSON(nil))); err != nil {
 				t.Errorf("the result is not JSON: %v", err)
 			}
 		}
-		_, _, _ = p.Set(doc, NewNull()), p.Put(doc, "k", NewInt(1)), p.Delete(doc)
-		if _, err := Parse(string(doc.AppendJSON(nil))); err != nil {
+		_, _, _ = p.Set(doc, jsontree.NewNull()), p.Put(doc, "k", jsontree.NewInt(1)), p.Delete(doc)
+		if _, err := jsontree.Parse(string(doc.AppendJSON(nil))); err != nil {
 			t.Errorf("the edited document is not JSON: %v", err)
 		}
 	})
@@ -161,7 +138,7 @@ func BenchmarkParseAndGet(b *testing.B) {
 	p, _ := compiled(b, "$.wheels[?(@.kw > 10)].kind", mill)
 	b.SetBytes(int64(len(mill)))
 	for b.Loop() {
-		doc, _ := Parse(mill)
+		doc, _ := jsontree.Parse(mill)
 		_, _ = p.Get(doc)
 	}
 }
