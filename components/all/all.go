@@ -6,6 +6,7 @@ import (
 	_ "millrace/components/attributes"
 	_ "millrace/components/files"
 	_ "millrace/components/generate"
+	_ "millrace/components/json"
 	_ "millrace/components/packaging"
 	_ "millrace/components/records"
 )

@@ -1,0 +1,2 @@
+// Package json holds the types that read, split, reshape and validate JSON documents.
+package json
