@@ -9,4 +9,5 @@ import (
 	_ "millrace/components/json"
 	_ "millrace/components/packaging"
 	_ "millrace/components/records"
+	_ "millrace/components/text"
 )

@@ -29,7 +29,7 @@ func Lookup(name string) (encoding.Encoding, error) {
 
 var unindexed = map[string]encoding.Encoding{
 	"utf-8":          unicode.UTF8,
-	"utf-32":         utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM),
+	"utf-32":         javaUTF32{utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)},
 	"utf-32be":       utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM),
 	"utf-32le":       utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM),
 	"x-utf-32be-bom": utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
@@ -37,6 +37,14 @@ var unindexed = map[string]encoding.Encoding{
 	"x-utf-16le-bom": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
 	"unicodelittle":  unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
 }
+
+// javaUTF32 obeys a byte order mark, and writes none.
+type javaUTF32 struct{ encoding.Encoding }
+
+func (javaUTF32) NewDecoder() *encoding.Decoder {
+	return utf32.UTF32(utf32.BigEndian, utf32.UseBOM).NewDecoder()
+}
+func (javaUTF32) String() string { return "UTF-32" }
 
 // javaNames holds Java's names that no rule in ianaNames covers.
 var javaNames = map[string]string{

@@ -1,6 +1,7 @@
 package javaregex
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -92,8 +93,38 @@ func (e *classEngine) each(s string, yield func(Match) bool) error {
 	}
 }
 
+// everythingEngine runs (?s)^.*$, with or without a group round it, which is how flows say "all of the text".
+type everythingEngine struct{ grouped bool }
+
+func (e everythingEngine) matches(string) bool           { return true }
+func (e everythingEngine) contains(string) (bool, error) { return true, nil }
+
+func (e everythingEngine) each(s string, yield func(Match) bool) error {
+	m := Match{0, len(s), 0, len(s)}
+	if !e.grouped {
+		m = m[:2]
+	}
+	yield(m)
+	return nil
+}
+
+func isEverything(n *node) bool {
+	if n.op == opSequence && len(n.subs) == 1 {
+		n = n.subs[0]
+	}
+	if n.op != opSequence || len(n.subs) != 3 {
+		return false
+	}
+	first, run, last := n.subs[0], n.subs[1], n.subs[2]
+	return first.op == opAnchor && first.anchored() && last.op == opAnchor && last.text == "$" &&
+		run.op == opRepeat && run.min == 0 && run.max < 0 && !run.lazy && run.subs[0].op == opSet && len(run.subs[0].set.negate()) == 0
+}
+
 // simpleEngine returns an engine for a pattern that needs no automaton, or nil.
 func simpleEngine(tree *node) engine {
+	if grouped := tree.op == opCapture && len(tree.subs) == 1 && isEverything(tree.subs[0]); grouped || isEverything(tree) {
+		return everythingEngine{grouped}
+	}
 	if text := literalText(tree); text != "" {
 		return literalEngine(text)
 	}
@@ -152,6 +183,7 @@ func (e *linearEngine) contains(s string) (bool, error) { return e.search.MatchS
 
 // each does not use regexp's FindAll, which drops an empty match that follows another match.
 func (e *linearEngine) each(s string, yield func(Match) bool) error {
+	var allowance Allowance
 	for pos := 0; ; {
 		m, err := e.findFrom(s, pos)
 		if m == nil {
@@ -160,6 +192,12 @@ func (e *linearEngine) each(s string, yield func(Match) bool) error {
 		start, stop := m[0], m[1]
 		if !yield(m) || e.anchored || start == len(s) {
 			return nil
+		}
+		// Each search may read to the end of the input, so many together can take quadratic time.
+		if len(s) > shortInput {
+			if err := allowance.Passed(stop - pos); err != nil {
+				return err
+			}
 		}
 		if pos = stop; start == stop {
 			_, size := utf8.DecodeRuneInString(s[pos:])
@@ -189,6 +227,9 @@ func (e *linearEngine) findFrom(s string, pos int) (Match, error) {
 	}
 	return m[skip:], nil
 }
+
+// shortInput is a size at which quadratic time is still no time.
+const shortInput = 1 << 10
 
 // Limits on one search by a backtracking engine.
 const (
@@ -251,7 +292,10 @@ func (e *backtrackingEngine) each(s string, yield func(Match) bool) error {
 		offsets = append(offsets, len(s))
 	}
 	m := make(Match, 2*e.groups+2)
-	return costly(re.FindRunesMatches(runes, 0, func(view regexp2.MatchView) bool {
+	var allowance Allowance
+	var spent error
+	err = re.FindRunesMatches(runes, 0, func(view regexp2.MatchView) bool {
+		previous := m[1]
 		for g := range e.groups + 1 {
 			switch at, size, ok := view.GroupRange(g); {
 			case !ok:
@@ -262,8 +306,12 @@ func (e *backtrackingEngine) each(s string, yield func(Match) bool) error {
 				m[2*g], m[2*g+1] = offsets[at], offsets[at+size]
 			}
 		}
+		if spent = allowance.Passed(m[1] - previous); spent != nil {
+			return false
+		}
 		return yield(m)
-	}))
+	})
+	return cmp.Or(costly(err), spent)
 }
 
 // in reports whether s has one of the hazards.
