@@ -137,3 +137,11 @@ func (p *PerFileProps[T]) All() []*PerFile[T] { return p.props.all }
 
 // Rels declares a relationship for each added property, with its name.
 func (p *PerFileProps[T]) Rels(doc string) *RuleRels { return p.props.Rels(doc) }
+
+// CheckPredicate is for [Spec.Validate], where other settings decide that a value must be one expression which is true or false.
+func (p *PerFile[T]) CheckPredicate() error {
+	if err := p.h.p.checkPredicate(); err != nil {
+		return p.h.p.rejected(p.h.p.text, err)
+	}
+	return nil
+}

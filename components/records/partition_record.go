@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"millrace/components/internal/spool"
 	"millrace/lang/recordpath"
 	"millrace/proc"
 	"millrace/record"
@@ -87,7 +88,10 @@ type partitioning struct {
 	keys     []string
 	keyBytes int
 	open     []*proc.RecordSet
-	spool    spool
+	spool    spool.Spool
+	packer   record.Packer
+	packed   []byte
+	arena    record.Arena
 	key      []byte // of the row in hand
 	rows     int
 }
@@ -104,7 +108,8 @@ func (p *partitioning) add(e *recordpath.Evaluator, rows []record.Record) error 
 		case number < openPartitions:
 			err = p.open[number].Write(rows[i : i+1])
 		default:
-			err = p.spool.add(p.out.Input(), number, &rows[i])
+			p.packed = p.packer.Append(p.packed[:0], &rows[i])
+			err = p.spool.Add(p.out.Input(), number, p.packed)
 		}
 		if err != nil {
 			return err
@@ -151,7 +156,7 @@ func (p *partitioning) begin(key string) (*proc.RecordSet, error) {
 
 // finish writes the partitions that waited. The others are closed by now.
 func (p *partitioning) finish(c *proc.Ctx) error {
-	if err := p.spool.rewind(); err != nil {
+	if err := p.spool.Rewind(); err != nil {
 		return err
 	}
 	for number := openPartitions; number < len(p.keys); number++ {
@@ -159,7 +164,13 @@ func (p *partitioning) finish(c *proc.Ctx) error {
 		if err != nil {
 			return err
 		}
-		if err := p.spool.drain(c.Context(), number, set); err != nil {
+		var row [1]record.Record
+		err = p.spool.Drain(c.Context(), number, func(packed []byte) error {
+			p.arena.Reset()
+			row[0] = *p.packer.Unpack(&p.arena, packed)
+			return set.Write(row[:])
+		})
+		if err != nil {
 			return err
 		}
 		if err := set.Close(); err != nil {
@@ -167,7 +178,7 @@ func (p *partitioning) finish(c *proc.Ctx) error {
 		}
 	}
 	p.out.Input().SetOnChildren(proc.FragmentCount, strconv.Itoa(len(p.keys)))
-	p.spool.discard()
+	p.spool.Discard()
 	return nil
 }
 

@@ -33,6 +33,15 @@ func decode(data []byte, charset encoding.Encoding) (string, error) {
 	return string(data), err
 }
 
+// decodeRune is utf8.DecodeRune, except that a character which breaks off is one error, as in Java.
+func decodeRune(data []byte) (r rune, size int) {
+	r, size = utf8.DecodeRune(data)
+	for r == utf8.RuneError && size < len(data) && !utf8.FullRune(data[:size+1]) {
+		size++
+	}
+	return r, size
+}
+
 // openText reads content as UTF-8. Content that is UTF-8 already comes as it is, stray bytes included.
 // In another character set they come as U+FFFD.
 func openText(f *proc.File, charset encoding.Encoding) io.Reader {
@@ -80,17 +89,14 @@ func (t *flawFinder) Transform(dst, src []byte, atEOF bool) (written, read int, 
 		if !atEOF && !utf8.FullRune(rest) {
 			return written, read, transform.ErrShortSrc
 		}
-		r, size := utf8.DecodeRune(rest)
-		if r != utf8.RuneError || size > 1 && !t.unknownIsFlaw {
+		r, size := decodeRune(rest)
+		if r != utf8.RuneError || !t.unknownIsFlaw && string(rest[:size]) == unknownRune {
 			written, read = written+copy(dst[written:], rest[:size]), read+size
 			continue
 		}
 		if t.refuse {
 			line := t.lines + int64(bytes.Count(dst[:written], []byte{'\n'})) + 1
 			return written, read, fmt.Errorf(`line %d has bytes that are not valid in the "Character Set". Check that setting`, line)
-		}
-		for size < len(rest) && !utf8.FullRune(rest[:size+1]) {
-			size++ // a character that breaks off is one flaw
 		}
 		dst[written] = '?'
 		written, read, t.flaws = written+1, read+size, t.flaws+1
