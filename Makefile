@@ -3,10 +3,24 @@ export CGO_ENABLED := 0
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .tools/$(GOLANGCI_VERSION)/golangci-lint
 
+CANVAS := web/built/app/index.html
+NODE_MODULES := web/node_modules/.package-lock.json
+
+.PHONY: canvas-types test-browser bench-canvas
 .PHONY: build run demo test test-large cases lint bench docs clean
 
-build:
+build: $(CANVAS)
 	go build -trimpath -o bin/millrace ./cmd/millrace
+
+$(NODE_MODULES): web/package-lock.json
+	cd web && npm ci
+
+$(CANVAS): $(NODE_MODULES) web/index.html web/vite.config.ts $(shell find web/src -type f ! -name schema.d.ts)
+	cd web && npx vite build --logLevel warn
+
+# The API's types, for the type checker and editors. The build needs none.
+canvas-types: $(NODE_MODULES)
+	go run ./internal/api/openapi | (cd web && npx openapi-typescript --empty-objects-unknown --output src/api/schema.d.ts)
 
 # Flags go in ARGS: make run ARGS="--listen https://0.0.0.0:8443"
 run: build
@@ -21,8 +35,16 @@ demo: build
 	bin/millrace run examples/csv-to-json/flow.json -p in="$$work/in" -p out="$$work/out" --data "$$work/data" --until-idle; \
 	printf '\n== Out: orders.json\n'; cat "$$work/out/orders.json"; echo
 
-test:
+test: $(CANVAS)
 	go test ./...
+	cd web && npx vitest run
+
+# The canvas in a real browser. It needs Chromium or Chrome on the PATH, or its path in CHROMIUM.
+test-browser: build
+	cd web && npx playwright test
+
+bench-canvas: build
+	cd web && npx playwright test --config e2e/bench.config.ts
 
 # A 5 GB zip and a 2 GB CSV through the real binary. It needs about 25 GB of disk.
 test-large:
@@ -32,10 +54,11 @@ test-large:
 cases:
 	@go test ./tests -run '^TestCases$$' -v | grep -E 'cases: |^(ok|FAIL)'
 
-lint: $(GOLANGCI)
+lint: $(GOLANGCI) canvas-types
 	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}' ./...)); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	for os in linux darwin windows; do GOOS=$$os go vet ./... || exit 1; done
 	$(GOLANGCI) run
+	cd web && npx tsc && npx biome ci --error-on-warnings
 
 $(GOLANGCI):
 	GOBIN="$(CURDIR)/$(dir $@)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
@@ -47,4 +70,4 @@ docs:
 	go test ./components/all -count=1 -run TestPagesAreCurrent -update
 
 clean:
-	rm -rf bin .tools
+	rm -rf bin .tools web/built/app web/node_modules

@@ -99,8 +99,8 @@ func TestServeFromItsFirstStart(t *testing.T) {
 	w := newWorkdir(t)
 	s := w.serve(serveTLS + " --log-level trace")
 	user, password, link := s.said(`User: +(\S+)`), s.said(`Password: (\S+)`), url.Values{"secret": {s.said(`/nifi/#link=(\S+)`)}}
-	s.ask("GET /", "", nil, 200, "millrace passwd")
-	s.ask("GET /nifi/page.js", "", nil, 200)
+	s.ask("GET /", "", nil, 200, "<title>Millrace")
+	s.ask("GET /nifi/icon.svg", "", nil, 200)
 	s.ask("GET /health", "", nil, 200, "ok")
 	for _, path := range []string{"/nifi-api/flow/about", "/nifi/../web.go", "/nifi/../index.html", "/nifi/missing", "/elsewhere"} {
 		s.ask("GET "+path, "", nil, 401)
@@ -240,7 +240,7 @@ func TestServeBehindAProxy(t *testing.T) {
 			must(t, err)
 
 			s.ask("GET /", "", nil, 200, `<base href="/etl/nifi/">`)
-			s.ask("GET /nifi/page.css", "", nil, 200)
+			s.ask("GET /nifi/icon.svg", "", nil, 200)
 			s.signIn(s.said(`User: +(\S+)`), s.said(`Password: (\S+)`), 201)
 			s.ask("GET /nifi-api/process-groups/root", "", nil, 200, `"uri":"`+s.url+"/nifi-api/process-groups/")
 			s.ask("DELETE /nifi-api/access/logout", "", nil, 200)

@@ -1,4 +1,4 @@
-// Package web is what the server shows a browser at /nifi. It holds nothing secret, and is served to anyone.
+// Package web serves the canvas at /nifi. Its files hold nothing secret, and are served to anyone.
 package web
 
 import (
@@ -7,15 +7,18 @@ import (
 	"io/fs"
 	"net/http"
 	"strings"
+
+	"github.com/klauspost/compress/gzhttp"
 )
 
-//go:embed index.html static
-var files embed.FS
+// Vite writes the canvas to built/app. Without that, the page is unbuilt.html.
+//
+//go:embed all:built unbuilt.html icon.svg
+var embedded embed.FS
 
-var index = template.Must(template.ParseFS(files, "index.html"))
-
-// Policy is the Content-Security-Policy that the page works under.
-const Policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'self'; form-action 'none'; frame-ancestors 'none'"
+// Policy is the Content-Security-Policy that the page works under. Mantine and CodeMirror write style elements.
+const Policy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; font-src 'self'; " +
+	"connect-src 'self'; base-uri 'self'; form-action 'none'; frame-ancestors 'none'"
 
 // A Page is what the page must know before anyone has signed in.
 type Page struct {
@@ -25,19 +28,41 @@ type Page struct {
 
 // Serve answers a request for the page or one of its files, and reports whether it was one.
 func Serve(w http.ResponseWriter, r *http.Request, page Page) bool {
+	return serve(embedded, w, r, page)
+}
+
+func serve(files fs.FS, w http.ResponseWriter, r *http.Request, page Page) bool {
 	name, ok := strings.CutPrefix(r.URL.Path+"/", "/nifi/")
 	if !ok || r.Method != http.MethodGet && r.Method != http.MethodHead {
 		return false
 	}
-	if name = strings.TrimSuffix(name, "/"); name == "" || name == "login" {
-		w.Header().Set("Content-Security-Policy", Policy)
-		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		_ = index.Execute(w, page) // it fails only if the browser has gone
-		return true
-	}
-	if info, err := fs.Stat(files, "static/"+name); err != nil || info.IsDir() {
+	switch name = strings.TrimSuffix(name, "/"); {
+	case name == "" || name == "login":
+		servePage(files, w, page)
+	case name == "icon.svg":
+		http.ServeFileFS(w, r, files, name)
+	case strings.HasPrefix(name, "assets/") && isFile(files, "built/app/"+name):
+		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable") // its name holds its hash
+		gzhttp.GzipHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			http.ServeFileFS(w, r, files, "built/app/"+name)
+		})).ServeHTTP(w, r)
+	default:
 		return false
 	}
-	http.ServeFileFS(w, r, files, "static/"+name)
 	return true
+}
+
+func servePage(files fs.FS, w http.ResponseWriter, page Page) {
+	name := "built/app/index.html"
+	if !isFile(files, name) {
+		name = "unbuilt.html"
+	}
+	w.Header().Set("Content-Security-Policy", Policy)
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	_ = template.Must(template.ParseFS(files, name)).Execute(w, page) // it fails only if the browser has gone
+}
+
+func isFile(files fs.FS, name string) bool {
+	info, err := fs.Stat(files, name)
+	return err == nil && !info.IsDir()
 }

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -185,10 +186,23 @@ func removedConnections(e *editlog.Edit) []flow.Change {
 }
 
 func (f *Flow) checkQueues(e *Editing, removed []flow.Change) error {
+	var held QueuedError
 	for _, c := range removed {
-		if count := f.cfg.Engine.Queued(c.ID).Count; count > 0 && e.Queued == Refuse {
-			return refusal.Conflict("%s cannot be removed while it holds %s", flow.Subject(c.Kind, c.Title), units.Plural(count, "FlowFile"))
+		if queued := f.cfg.Engine.Queued(c.ID); queued.Count > 0 && e.Queued == Refuse {
+			held.Count, held.Bytes = held.Count+queued.Count, held.Bytes+queued.Bytes
+			held.error = cmp.Or(held.error, refusal.Conflict("%s cannot be removed while it holds %s", flow.Subject(c.Kind, c.Title), units.Plural(queued.Count, "FlowFile")))
 		}
+	}
+	if held.error != nil {
+		return held
 	}
 	return nil
 }
+
+// A QueuedError refuses an edit that would remove connections with FlowFiles in them, and counts those.
+type QueuedError struct {
+	error
+	Count, Bytes int64
+}
+
+func (e QueuedError) Unwrap() error { return e.error }

@@ -1,0 +1,35 @@
+package api
+
+import "testing"
+
+func TestCanvas(t *testing.T) {
+	r := newRig(t)
+	service := func(class string) string { return r.create("root", "controller-services", obj{"type": class}) }
+	convert := r.processor("root", "ConvertRecord", obj{
+		"Record Reader": service("org.apache.nifi.csv.CSVReader"), "Record Writer": service("org.apache.nifi.json.JsonRecordSetWriter"),
+	})
+	put := r.processor("root", "PutFile", obj{"Directory": "#{out}"}, "success")
+	group := r.create("root", "process-groups", obj{"name": "Rejects"})
+	port := r.create(group, "input-ports", obj{"name": "in"})
+	failures := r.connect("root", convert, "failure", port)
+
+	r.get("/millrace/canvas/root").has(
+		"nodes/"+convert+"/summary", "CSV → JSON",
+		"nodes/"+convert+"/relationships/0/connected", true,
+		"nodes/"+convert+"/relationships/1/connected", nil,
+		"nodes/"+put+"/summary", "#{out}",
+		"nodes/"+put+"/relationships/1/terminated", true,
+		"nodes/"+group+"/inputPorts/0/name", "in",
+		"wires/"+failures+"/failure", true,
+		"wires/"+failures+"/to/node", group,
+		"wires/"+failures+"/to/port/id", port,
+	)
+	r.get("/millrace/canvas/"+group).has("path/1/name", "Rejects", "nodes/"+port+"/kind", "INPUT_PORT")
+}
+
+func TestCanvasShowsNoSecret(t *testing.T) {
+	r := newRig(t)
+	id := r.processor("root", "UpdateAttribute", nil)
+	r.update("/processors/"+id, obj{"config": obj{"properties": obj{"token": "hunter2"}, "sensitiveDynamicPropertyNames": []string{"token"}}})
+	r.get("/millrace/canvas/root").has("nodes/"+id+"/summary", "token = ********")
+}

@@ -1,0 +1,21 @@
+import type { Action } from "./action";
+import { addActions } from "./add";
+import { arrangeActions } from "./arrange";
+import { clipboardActions } from "./clipboard";
+import { connectActions } from "./connect";
+import { editActions } from "./edit";
+import { runActions } from "./run";
+import { transferActions } from "./transfer";
+import { viewActions } from "./view";
+
+/** Every action. Within a section of the menu, they stand in this order. */
+export const allActions = (): Action[] => [
+  ...editActions,
+  ...viewActions,
+  ...addActions,
+  ...connectActions,
+  ...runActions,
+  ...clipboardActions,
+  ...transferActions,
+  ...arrangeActions,
+];

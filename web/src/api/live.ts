@@ -1,0 +1,104 @@
+import { create } from "zustand";
+import { api, apiUrl, type Schemas } from "./client";
+import type { Card, Problem } from "./model";
+import { catchUp, useScenes } from "./scene";
+
+/** How many seconds a card's sparkline covers. */
+export const TREND_SECONDS = 40;
+/** The server is never silent for longer than 5 seconds. */
+const SILENCE_MS = 8000;
+const RETRY_MS = 1000;
+
+interface Live {
+  /** The figures of the open group and its members, its services included. */
+  cards: Record<string, Card>;
+  /** The figures of the whole flow. */
+  overall?: Card;
+  /** Every problem of the flow, the latest first. Undefined until the server has told. */
+  problems?: Problem[];
+  /** FlowFiles a second through each card that has been busy lately, the oldest first. */
+  trends: Record<string, number[]>;
+  /** When the server was last heard, if the link has dropped since. */
+  lostSince?: number;
+  /** How many milliseconds the server's clock is ahead of the browser's. */
+  skew: number;
+}
+
+export const useLive = create<Live>(() => ({ cards: {}, trends: {}, skew: 0 }));
+
+export const useCard = (id: string): Card | undefined => useLive((live) => live.cards[id]);
+
+function takeStatus(event: Schemas["StatusEvent"]): void {
+  const cards = { ...(event.full ? {} : useLive.getState().cards), ...event.parts };
+  for (const id of event.removed ?? []) delete cards[id];
+  useLive.setState({ cards, overall: event.overall, lostSince: undefined, skew: Date.parse(event.time) - Date.now() });
+  takeVersion(event.version);
+}
+
+function takeVersion(version: number): void {
+  if (version !== useScenes.getState().served?.version) catchUp(version).catch(() => {}); // the link has dropped, which shows
+}
+
+function takeProblems(event: Schemas["ProblemsEvent"]): void {
+  const gone = new Set([...(event.removed ?? []), ...event.problems.map(({ id }) => id)]);
+  const kept = event.full ? [] : (useLive.getState().problems ?? []).filter(({ id }) => !gone.has(id));
+  useLive.setState({ problems: [...event.problems, ...kept].sort((a, b) => b.last.localeCompare(a.last)) });
+}
+
+function sampleTrends(): void {
+  const { cards, trends, lostSince } = useLive.getState();
+  const next: Live["trends"] = {};
+  for (const [id, { type, perSecond }] of Object.entries(cards)) {
+    const trend = [...(trends[id] ?? []).slice(1 - TREND_SECONDS), Math.max(perSecond?.in ?? 0, perSecond?.out ?? 0)];
+    if (type !== "CONNECTION" && trend.some((rate) => rate > 0)) next[id] = trend;
+  }
+  if (!lostSince && Object.keys(next).length + Object.keys(trends).length > 0) useLive.setState({ trends: next });
+}
+
+/** Keeps the figures of a group current, until the result is called. A hidden page holds no connection, since a browser has only six. */
+export function watch(group: string): () => void {
+  let source: EventSource | undefined;
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  let heardAt = Date.now();
+
+  const closeAndWait = (then?: () => void): void => {
+    source?.close();
+    clearTimeout(timer);
+    if (then) timer = setTimeout(then, RETRY_MS);
+  };
+  const lose = (): void => {
+    if (source?.readyState === EventSource.CLOSED) api.GET("/flow/current-user").catch(() => {}); // refused: signs out if the token has ended
+    useLive.setState((live) => ({ lostSince: live.lostSince ?? heardAt }));
+    closeAndWait(open);
+  };
+  const expect = (): void => {
+    clearTimeout(timer);
+    timer = setTimeout(lose, SILENCE_MS);
+  };
+  const on = <T>(name: string, take: (data: T) => void): void =>
+    source?.addEventListener(name, ({ data }: MessageEvent<string>) => {
+      heardAt = Date.now();
+      expect();
+      take(JSON.parse(data));
+    });
+  function open(): void {
+    closeAndWait();
+    if (document.hidden) return;
+    source = new EventSource(apiUrl(`/millrace/events?group=${encodeURIComponent(group)}`));
+    source.onerror = lose;
+    on("status", takeStatus);
+    on("problems", takeProblems);
+    on("edit", (edit: Schemas["EditEvent"]) => takeVersion(edit.number));
+    on("heartbeat", () => {});
+    expect();
+  }
+
+  open();
+  document.addEventListener("visibilitychange", open);
+  const sampler = setInterval(sampleTrends, 1000);
+  return () => {
+    closeAndWait();
+    clearInterval(sampler);
+    document.removeEventListener("visibilitychange", open);
+  };
+}

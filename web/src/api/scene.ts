@@ -1,0 +1,68 @@
+import { replaceEqualDeep } from "@tanstack/react-query";
+import { create } from "zustand";
+import { type Arrangement, arranged } from "../layout/arrangement";
+import { navigate, useRoute } from "../route";
+import { answer, api, queries, Refusal } from "./client";
+import type { Scene } from "./model";
+
+interface Scenes {
+  /** The open group as the server has it. */
+  served?: Scene;
+  /** Moves that the server has not confirmed yet. */
+  pending: Arrangement;
+  /** The two together, which is what the canvas shows. A part keeps its identity while it stays the same. */
+  scene?: Scene;
+}
+
+export const useScenes = create<Scenes>(() => ({ pending: {} }));
+
+function show(served: Scene | undefined, pending: Arrangement): void {
+  useScenes.setState({ served, pending, scene: served && arranged(served, pending) });
+}
+
+/** The open group. The workspace is only drawn once there is one. */
+export const currentScene = (): Scene => useScenes.getState().scene as Scene;
+
+/** Picks something of the open group, and draws again only when that changes. */
+export const useScene = <T>(pick: (scene: Scene) => T): T => useScenes((state) => pick(state.scene as Scene));
+
+/** Shows parts in other places, until they are settled. */
+export function sketch(moves: Arrangement): void {
+  const { served, pending } = useScenes.getState();
+  show(served, { ...pending, ...moves });
+}
+
+/** Ends a sketch, except for the parts that a later one has moved. */
+export function settle(moves: Arrangement): void {
+  const { served, pending } = useScenes.getState();
+  show(served, Object.fromEntries(Object.entries(pending).filter(([id, place]) => moves[id] !== place)));
+}
+
+export async function loadScene(): Promise<void> {
+  const { group } = useRoute.getState();
+  const stillWanted = (): boolean => group === useRoute.getState().group;
+  try {
+    const next = (await answer(api.GET("/millrace/canvas/{id}", { params: { path: { id: group } } }))) as Scene;
+    const { served, pending } = useScenes.getState();
+    const overtaken = served?.id === next.id && served.version > next.version;
+    if (stillWanted() && !overtaken) show(replaceEqualDeep(served, next), pending);
+  } catch (error) {
+    if (!(error instanceof Refusal && error.status === 404 && group !== "root")) throw error;
+    const path = useScenes.getState().served?.path ?? [];
+    const above = path[path.findIndex(({ id }) => id === group) - 1];
+    if (stillWanted()) navigate({ group: above?.id ?? "root" }, "replace"); // it has been deleted
+  }
+}
+
+let latest: { version: number; done: Promise<unknown> } | undefined;
+
+/** Fetches all that is shown of the flow again, unless that has been done for this version of it. */
+export async function catchUp(version: number): Promise<void> {
+  if (!latest || latest.version < version) {
+    latest = { version, done: Promise.all([loadScene(), queries.invalidateQueries({ queryKey: ["flow"] })]) };
+  }
+  await latest.done.catch((error: unknown) => {
+    latest = undefined;
+    throw error;
+  });
+}

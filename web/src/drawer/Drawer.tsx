@@ -1,0 +1,73 @@
+import { ActionIcon, Tabs, Tooltip } from "@mantine/core";
+import { IconChevronDown, IconPin, IconPinFilled } from "@tabler/icons-react";
+import type { ReactNode } from "react";
+import { focusCanvas } from "../canvas/focus";
+import { setParams, useParam } from "../route";
+import { Pane } from "../shell/Pane";
+import { View } from "../shell/View";
+import { KindIcon } from "../ui/icons";
+import classes from "./drawer.module.css";
+import { pinTo, useSubject } from "./subject";
+import { tabs } from "./tabs";
+
+function close(): void {
+  setParams({ drawer: undefined, pin: undefined });
+  focusCanvas();
+}
+
+function About(): ReactNode {
+  const subject = useSubject();
+  const pinned = useParam("pin") !== undefined;
+  return (
+    <>
+      <div className={classes.subject}>
+        <KindIcon kind={subject.kind} size={15} />
+        <span>{subject.title}</span>
+      </div>
+      <Tooltip label={pinned ? "Follow the selection again" : "Keep this, whatever is selected"}>
+        <ActionIcon aria-label="Pin" aria-pressed={pinned} onClick={() => setParams(pinned ? { pin: undefined } : pinTo(subject))}>
+          {pinned ? <IconPinFilled size={16} color="var(--accent)" /> : <IconPin size={16} />}
+        </ActionIcon>
+      </Tooltip>
+      <ActionIcon aria-label="Close the drawer" onClick={close}>
+        <IconChevronDown size={18} />
+      </ActionIcon>
+    </>
+  );
+}
+
+/** Closed, it is only its row of tabs. */
+export function Drawer(): ReactNode {
+  const name = useParam("drawer");
+  const open = tabs.find((tab) => tab.name === name);
+  return (
+    <Pane id="drawer" label="Drawer" size={open && "drawerHeight"} onEscape={close}>
+      <Tabs
+        unstyled
+        allowTabDeactivation
+        activateTabWithKeyboard={false}
+        value={open?.name ?? null}
+        onChange={(drawer) => setParams({ drawer: drawer ?? undefined })}
+        classNames={classes}
+      >
+        <div className={classes.bar}>
+          <Tabs.List aria-label="Drawer">
+            {tabs.map((tab) => (
+              <Tabs.Tab key={tab.name} value={tab.name}>
+                {tab.label}
+              </Tabs.Tab>
+            ))}
+          </Tabs.List>
+          {open && <About />}
+        </div>
+        {open && (
+          <Tabs.Panel value={open.name}>
+            <View key={open.name}>
+              <open.view />
+            </View>
+          </Tabs.Panel>
+        )}
+      </Tabs>
+    </Pane>
+  );
+}
