@@ -6,37 +6,12 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"golang.org/x/text/cases"
 	xunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/language"
 
 	"millrace/lang/javastring"
 )
 
-func isASCII(s string) bool {
-	for i := range len(s) {
-		if s[i] >= utf8.RuneSelf {
-			return false
-		}
-	}
-	return true
-}
-
 func isBlank(s string) bool { return javastring.Trim(s) == "" }
-
-func toUpper(s string) string {
-	if isASCII(s) {
-		return strings.ToUpper(s)
-	}
-	return cases.Upper(language.Und).String(s)
-}
-
-func toLower(s string) string {
-	if isASCII(s) {
-		return strings.ToLower(s)
-	}
-	return cases.Lower(language.Und).String(s)
-}
 
 func equalIgnoringCase(a, b string) bool {
 	for _, x := range a {

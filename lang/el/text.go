@@ -10,8 +10,8 @@ import (
 
 var textFunctions = []Function{
 	define(":toString()", Text, "The subject as text.", func(c *call) evalFunc { return c.text(0) }),
-	define(":toUpper()", Text, "The subject in capitals.", mapText(null, toUpper)),
-	define(":toLower()", Text, "The subject in small letters.", mapText(null, toLower)),
+	define(":toUpper()", Text, "The subject in capitals.", mapText(null, javastring.ToUpper)),
+	define(":toLower()", Text, "The subject in small letters.", mapText(null, javastring.ToLower)),
 	define(":trim()", Text, "The subject without spaces and control characters at its ends.", mapText(null, javastring.Trim)),
 	define(":length()", Whole, "The length in UTF-16 units; 0 for null.", func(c *call) evalFunc {
 		return c.onText(whole(0), func(_ env, s string) value { return whole(int64(javastring.Length(s))) })

@@ -142,13 +142,15 @@ func (v *Value) DeleteFunc(drop func(i int) bool) {
 
 // SortKeys puts an object's members in an order.
 func (v *Value) SortKeys(compare func(a, b string) int) {
-	keys := slices.Clone(v.Keys)
-	slices.SortFunc(keys, compare)
-	items := make([]*Value, len(keys))
-	for i, key := range keys {
-		items[i] = v.Member(key)
+	order := make([]int, len(v.Keys))
+	for i := range order {
+		order[i] = i
 	}
-	v.Keys, v.Items = keys, items
+	slices.SortFunc(order, func(i, j int) int { return compare(v.Keys[i], v.Keys[j]) })
+	keys, items := slices.Clone(v.Keys), slices.Clone(v.Items)
+	for to, from := range order {
+		v.Keys[to], v.Items[to] = keys[from], items[from]
+	}
 	v.index()
 }
 
