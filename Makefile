@@ -2,12 +2,13 @@ export CGO_ENABLED := 0
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .tools/$(GOLANGCI_VERSION)/golangci-lint
+VENV := .tools/venv
 
 CANVAS := web/built/app/index.html
 NODE_MODULES := web/node_modules/.package-lock.json
 
 .PHONY: canvas-types test-browser bench-canvas
-.PHONY: build run demo test test-large cases lint bench docs clean
+.PHONY: build run demo test test-clients test-large cases lint lint-python bench docs clean
 
 build: $(CANVAS)
 	go build -trimpath -o bin/millrace ./cmd/millrace
@@ -46,6 +47,10 @@ test-browser: build
 bench-canvas: build
 	cd web && npx playwright test --config e2e/bench.config.ts
 
+# nipyapi, Schemathesis and tools/ against the real binary. It needs Python 3.11 or later.
+test-clients: build $(VENV)/installed
+	$(VENV)/bin/pytest -q
+
 # A 5 GB zip and a 2 GB CSV through the real binary. It needs about 25 GB of disk.
 test-large:
 	MILLRACE_TEST_LARGE=1 go test ./tests -count=1 -timeout 30m -run TestLarge -v
@@ -59,6 +64,15 @@ lint: $(GOLANGCI) canvas-types
 	for os in linux darwin windows; do GOOS=$$os go vet ./... || exit 1; done
 	$(GOLANGCI) run
 	cd web && npx tsc && npx biome ci --error-on-warnings
+
+lint-python: $(VENV)/installed
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/mypy
+
+$(VENV)/installed: tests/clients/requirements.txt
+	python3 -m venv --clear $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
 
 $(GOLANGCI):
 	GOBIN="$(CURDIR)/$(dir $@)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
