@@ -17,7 +17,9 @@ type Options struct {
 	Parameters map[string]string
 	// StartAll runs whatever is not disabled and enables every service, as a downloaded flow has them all stopped.
 	StartAll bool
-	Now      func() time.Time
+	// ConnectedPorts makes a port invalid that lacks a connection in or out, as NiFi does. Without it FlowFiles may rest at one.
+	ConnectedPorts bool
+	Now            func() time.Time
 	// Previous is a plan of an earlier version of the same [Parts]. What is configured as it was there shares its
 	// instance, so the two plans are for one engine.
 	Previous *Plan
@@ -67,7 +69,9 @@ func Compile(doc *Document, opt Options) *Plan {
 	}
 	markCycles(c.plan)
 	for _, component := range c.plan.Components {
-		checkWiring(component)
+		if checkWiring(component); c.opt.ConnectedPorts {
+			checkPort(component)
+		}
 	}
 	c.finish()
 	c.checkOverrides()

@@ -90,7 +90,19 @@ func IsWiring(problem error) bool {
 	return is
 }
 
-// checkWiring is for processors. A port or funnel that leads nowhere is a place where FlowFiles rest.
+func checkPort(c *Component) {
+	if c.Kind != InputPortKind && c.Kind != OutputPortKind {
+		return
+	}
+	if len(c.Inputs) == 0 {
+		c.Problems = append(c.Problems, wiring{errors.New("It needs an incoming connection, and has none")})
+	}
+	if len(c.Outputs) == 0 {
+		c.Problems = append(c.Problems, wiring{errors.New("It needs an outgoing connection, and has none")})
+	}
+}
+
+// checkWiring is for processors. A funnel that leads nowhere is a place where FlowFiles rest.
 func checkWiring(c *Component) {
 	if c.Instance == nil {
 		return

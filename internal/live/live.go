@@ -94,7 +94,7 @@ func Open(ctx context.Context, cfg Config) (*Flow, error) {
 	return f, nil
 }
 
-func (f *Flow) options() flow.Options { return flow.Options{Now: f.cfg.Now} }
+func (f *Flow) options() flow.Options { return flow.Options{Now: f.cfg.Now, ConnectedPorts: true} }
 
 func firstSnapshot() (*editlog.Snapshot, error) {
 	root := &flow.Group{Common: flow.Common{ID: flow.NewID(), Kind: flow.GroupKind, Name: "Millrace"}}
