@@ -205,7 +205,7 @@ func TestEvaluate(t *testing.T) {
 	for text, want := range map[string]string{
 		"${filename:substringBefore('.')}#{suffix} ${fileSize}": `"a.json 3" <nil> []`,
 		"${filenme}.json":               `".json" <nil> [The sample has no attribute "filenme". Did you mean "filename"?]`,
-		"#{suffix}${filename:toUper()}": `there is no function "toUper" 1 21}`,
+		"#{suffix}${filename:toUper()}": `there is no function "toUper"; did you mean toUpper? 1 21}`,
 		"#{token}":                      "is sensitive",
 		"${#{token}:toUpper()}":         "is sensitive",
 		"#{other}":                      "not defined",
