@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"millrace/components/internal/resource"
 	"millrace/components/packaging/mimeinfo"
 	"millrace/proc"
 )
@@ -53,7 +54,7 @@ func identifyMimeType(s *proc.Spec) proc.Run {
 		return parse(readResource(c, config.Get()))
 	}
 	s.Verify(func(c *proc.Ctx) (err error) {
-		if !isRemote(config.Get()) {
+		if !resource.IsRemote(config.Get()) {
 			_, err = load(c)
 		}
 		return err

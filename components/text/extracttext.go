@@ -16,9 +16,6 @@ import (
 
 func init() { proc.Register("org.apache.nifi.processors.standard.ExtractText", extractText) }
 
-// Limits on the attributes that one FlowFile gets, which a repeating pattern could make without end.
-const maxCaptures, maxCapturedBytes = 100_000, 256 << 20
-
 var patternFlags = []struct {
 	name, doc string
 	flag      javaregex.Flags
@@ -81,7 +78,7 @@ func extractText(s *proc.Spec) proc.Run {
 		if e.wantsMore {
 			head.warnIfCut(c, f)
 		}
-		if e.captures > 0 {
+		if e.captures.count > 0 {
 			f.To(matched)
 		} else {
 			f.To(unmatched)
@@ -138,10 +135,10 @@ func (x *extractor) addRule(name, pattern string) error {
 // An extraction is the work on one FlowFile.
 type extraction struct {
 	*extractor
-	file           *proc.File
-	text           string
-	captures, size int
-	wantsMore      bool // a pattern got to the end of the text
+	file      *proc.File
+	text      string
+	captures  captureCount
+	wantsMore bool // a pattern got to the end of the text
 }
 
 func (e *extraction) apply(rule *extractRule, text string) error {
@@ -151,21 +148,18 @@ func (e *extraction) apply(rule *extractRule, text string) error {
 		searched, restore = compose(e.text)
 	}
 	matches, stopped := 0, false
-	var tooMuch error
 	err := rule.re.Each(searched, func(m javaregex.Match) bool {
 		if e.named.Get() {
 			e.setNamed(rule, restore(m), matches)
 		} else {
 			e.setNumbered(rule, restore(m), matches)
 		}
-		if matches++; e.captures > maxCaptures || e.size > maxCapturedBytes {
-			tooMuch = fmt.Errorf("it sets more than %d attributes, or %d MB of them. Split the content first", maxCaptures, maxCapturedBytes>>20)
-		}
+		matches++
 		stopped = !e.repeats.Get() && m[1] < len(searched)
-		return e.repeats.Get() && tooMuch == nil
+		return e.repeats.Get() && e.captures.err() == nil
 	})
 	e.wantsMore = e.wantsMore || !stopped
-	return cmp.Or(err, tooMuch)
+	return cmp.Or(err, e.captures.err())
 }
 
 func (e *extraction) setNumbered(rule *extractRule, m javaregex.Match, earlier int) {
@@ -211,7 +205,7 @@ func (e *extraction) set(key string, m javaregex.Match, group int) {
 
 func (e *extraction) keep(key, value string) {
 	e.file.Set(key, detach(value, e.text))
-	e.captures, e.size = e.captures+1, e.size+len(value)
+	e.captures.add(key, value)
 }
 
 // compose returns text in the composed form, and a function that turns a match in that into one in text.

@@ -104,3 +104,18 @@ func detach(part, whole string) string {
 	}
 	return part
 }
+
+// A captureCount limits the attributes that one FlowFile gets, where the content decides how many they are.
+type captureCount struct{ count, size int }
+
+func (n *captureCount) add(name, value string) {
+	n.count, n.size = n.count+1, n.size+len(name)+len(value)
+}
+
+func (n *captureCount) err() error {
+	const most, mostBytes = 100_000, 256 << 20
+	if n.count > most || n.size > mostBytes {
+		return fmt.Errorf("it sets more than %d attributes, or %d MB of them. Split the content first", most, mostBytes>>20)
+	}
+	return nil
+}

@@ -55,3 +55,14 @@ func Trim[T Text](s T) T {
 	}
 	return s
 }
+
+// Hash is Java's hashCode.
+func Hash(s string) (h int32) {
+	for _, r := range s {
+		if high, low := utf16.EncodeRune(r); high != utf8.RuneError {
+			h, r = 31*h+high, low
+		}
+		h = 31*h + r
+	}
+	return h
+}

@@ -27,3 +27,11 @@ func TestTrim(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestHash(t *testing.T) {
+	for s, want := range map[string]int32{"": 0, "Aa": 2112, "BB": 2112, "😀": 1772899, "polygenelubricants": -1 << 31} {
+		if got := Hash(s); got != want {
+			t.Errorf("Hash(%q) = %d, want %d", s, got, want)
+		}
+	}
+}
