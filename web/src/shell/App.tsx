@@ -39,7 +39,7 @@ export function App({ banner, bannerColor }: { banner?: string; bannerColor?: st
         <Notifications
           withinPortal={false}
           position="top-left"
-          top={banner ? 92 : 68}
+          
           limit={4}
           containerWidth={400}
           notificationMaxHeight={480}
