@@ -8,8 +8,8 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"millrace/lang/charset"
 	"millrace/record"
-	"millrace/record/internal/textio"
 )
 
 // MaxRowBytes is the most text that one row, and so one value, may have.
@@ -61,7 +61,7 @@ func (s *scanner) release() {
 }
 
 func (s *scanner) open(content *io.SectionReader, d Dialect) error {
-	in, err := textio.Decode(content, d.Charset)
+	in, err := charset.Decode(content, d.Charset)
 	if err != nil {
 		return err
 	}
@@ -176,7 +176,7 @@ func (s *scanner) at(text []byte, offset int, err error) error {
 const setCharset = `Set "Character Set" to the file's encoding, such as windows-1252`
 
 func (s *scanner) inputFault() error {
-	if errors.Is(s.inErr, textio.ErrUndecodable) {
+	if errors.Is(s.inErr, charset.ErrUndecodable) {
 		return fmt.Errorf("%w. %s", s.inErr, setCharset)
 	}
 	return fmt.Errorf("cannot read the content: %w", s.inErr)

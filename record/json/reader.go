@@ -6,8 +6,8 @@ import (
 	"io"
 	"sync"
 
+	"millrace/lang/charset"
 	"millrace/record"
-	"millrace/record/internal/textio"
 )
 
 // ReadOptions configures a Reader.
@@ -35,7 +35,7 @@ type Reader struct {
 // NewReader returns a reader of the content that open returns, in UTF-8 unless it has a byte order mark.
 func NewReader(open func() *io.SectionReader, opts ReadOptions) (*Reader, error) {
 	r := &Reader{schema: opts.Schema, converter: record.Converter{Formats: opts.Formats, FromJSON: true}}
-	r.cursor = newCursor(func() (io.Reader, error) { return textio.Decode(open(), nil) }, opts)
+	r.cursor = newCursor(func() (io.Reader, error) { return charset.Decode(open(), nil) }, opts)
 	if r.schema == nil {
 		if err := r.infer(); err != nil {
 			r.Close()

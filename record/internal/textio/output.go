@@ -1,3 +1,4 @@
+// Package textio buffers the output of the text formats.
 package textio
 
 import (

@@ -1,5 +1,4 @@
-// Package textio holds what the text formats share: decoding input to UTF-8, and buffering output.
-package textio
+package charset
 
 import (
 	"bytes"
