@@ -1,8 +1,6 @@
 package json
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,9 +8,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"millrace/lang/charset"
 	"millrace/lang/jsontree"
 	"millrace/proc"
 )
@@ -20,6 +17,8 @@ import (
 const (
 	toContent   = "flowfile-content"
 	toAttribute = "flowfile-attribute"
+	oneDocument = "FLOW_FILE"
+	jsonLines   = "JSON_LINES"
 )
 
 func declareMaxString(s *proc.Spec) *proc.Prop[int64] {
@@ -72,25 +71,22 @@ func (w *workspace) release() {
 
 // text returns a FlowFile's content as UTF-8, without a byte order mark.
 func (w *workspace) text(f *proc.File) io.Reader {
-	w.content = *f.Open()
-	if w.charset != nil {
-		return transform.NewReader(&w.content, unicode.BOMOverride(w.charset.NewDecoder()))
+	r, err := charset.Decode(f.Open(), w.charset)
+	if err != nil {
+		return f.Open() // the store has failed the FlowFile, and says so again at the next read
 	}
-	if w.isMarked(f) {
-		return transform.NewReader(&w.content, unicode.BOMOverride(transform.Nop))
-	}
-	return &w.content
-}
-
-// isMarked reports whether content starts beyond ASCII, as JSON does only with a byte order mark.
-func (w *workspace) isMarked(f *proc.File) bool {
-	w.out = append(w.out[:0], 0)
-	_, _ = f.Content().ReadAt(w.out, 0) // the read that follows reports a failure
-	return w.out[0] >= utf8.RuneSelf
+	return r
 }
 
 // open starts the decoder on a FlowFile's content.
 func (w *workspace) open(f *proc.File) { w.Reset(w.text(f), w.opts) }
+
+// document reads a FlowFile that is one document and nothing more.
+func (w *workspace) document(f *proc.File) (*jsontree.Value, error) {
+	w.open(f)
+	doc, err := w.Document()
+	return doc, w.explain(f, err)
+}
 
 // encode returns v as JSON, which is valid until the workspace is used again.
 func (w *workspace) encode(format jsontree.Format, v *jsontree.Value) (text []byte, err error) {
@@ -123,42 +119,4 @@ func (at *position) Write(p []byte) (int, error) {
 		}
 	}
 	return len(p), nil
-}
-
-// eachLine reads a FlowFile of JSON Lines, one document at a time. Blank lines are passed over.
-func (w *workspace) eachLine(f *proc.File, visit func(number int, doc *jsontree.Value) error) error {
-	lines := lineReader{in: bufio.NewReader(w.text(f))}
-	for number := 1; !lines.exhausted; number++ {
-		lines.ended = false
-		w.Reset(&lines, w.opts)
-		doc, err := w.Document()
-		if err == nil {
-			err = visit(number, doc)
-		}
-		if err != nil && !errors.Is(err, jsontree.ErrEmpty) {
-			return fmt.Errorf("line %d: %w", number, err)
-		}
-	}
-	return nil
-}
-
-// lineReader reads up to the end of a line, however long it is.
-type lineReader struct {
-	in               *bufio.Reader
-	ended, exhausted bool
-}
-
-func (l *lineReader) Read(p []byte) (int, error) {
-	if l.ended {
-		return 0, io.EOF
-	}
-	if _, err := l.in.Peek(1); err != nil {
-		l.ended, l.exhausted = true, true
-		return 0, err
-	}
-	ahead, _ := l.in.Peek(min(len(p), l.in.Buffered()))
-	if i := bytes.IndexByte(ahead, '\n'); i >= 0 {
-		p, l.ended = p[:i+1], true
-	}
-	return l.in.Read(p)
 }

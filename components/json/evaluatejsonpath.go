@@ -3,6 +3,7 @@ package json
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"millrace/lang/jsonpath"
 	"millrace/lang/jsontree"
@@ -97,12 +98,18 @@ func readForPaths(w *workspace, f *proc.File, wanted *jsontree.Wanted, replace b
 	w.Reset(&w.content, w.opts)
 	doc, err := w.Value(wanted)
 	switch {
-	case err != nil && w.isMarked(f):
-		return nil, errors.New("the content starts with a byte order mark, or is not JSON. Save it as UTF-8 without the mark")
+	case err != nil && hasByteOrderMark(f):
+		return nil, errors.New("the content starts with a byte order mark. Save it as UTF-8 without the mark")
 	case err == nil && doc.Kind == jsontree.Null:
 		return nil, errors.New("the JSON document is just null")
 	case err == nil && replace:
 		err = w.End()
 	}
 	return doc, w.explain(f, err)
+}
+
+func hasByteOrderMark(f *proc.File) bool {
+	var head [2]byte
+	_, _ = f.Content().ReadAt(head[:], 0) // shorter content has none
+	return slices.Contains([]string{"\xef\xbb", "\xff\xfe", "\xfe\xff"}, string(head[:]))
 }
