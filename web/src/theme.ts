@@ -20,6 +20,7 @@ export const theme = createTheme({
   },
   components: {
     ...Object.fromEntries(compact),
+    Portal: { defaultProps: { target: "#overlays" } }, // a landmark, so that no content is outside one
     ActionIcon: { defaultProps: { variant: "subtle", color: "gray", c: "var(--dim)" } },
     Tooltip: { defaultProps: { openDelay: 400, fz: 12, multiline: true, maw: 320, events: { hover: true, focus: true, touch: false } } },
     Menu: { defaultProps: { shadow: "md", withInitialFocusPlaceholder: false, transitionProps: { duration: 0 } } },

@@ -20,7 +20,11 @@ test("a new port has a name of its own", () => {
 });
 
 test("a connection to a group ends at its port", () => {
-  const step = connect(sceneOf([a, node("group", 0, 300, "PROCESS_GROUP")]), { node: "a", relationship: "failure" }, { node: "group", port: { id: "in", name: "in" } });
+  const step = connect(
+    sceneOf([a, node("group", 0, 300, "PROCESS_GROUP")]),
+    { node: "a", relationship: "failure" },
+    { node: "group", port: { id: "in", name: "in" } },
+  );
   expect(component(step)).toEqual({ source: { id: "a" }, destination: { id: "in" }, selectedRelationships: ["failure"], bends: [] });
 });
 

@@ -74,6 +74,7 @@ const INSET = 12;
 function meet(r: Rect, p: Point): Point {
   const c = centreOf(r);
   const { x: dx, y: dy } = minus(p, c);
+  if (r.width === 0) return c;
   if (contains(r, p)) return p;
   if (Math.abs(dx) <= r.width / 2 - INSET) return { x: p.x, y: c.y + (Math.sign(dy) * r.height) / 2 };
   if (Math.abs(dy) <= r.height / 2 - INSET) return { x: c.x + (Math.sign(dx) * r.width) / 2, y: p.y };

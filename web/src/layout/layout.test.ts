@@ -16,7 +16,9 @@ function scrambled(seed: number) {
   const nodes = Array.from({ length: 2 + random(14) }, (_, i) => node(`n${i}`, random(900), random(600), kinds[random(kinds.length)]));
   const cards = nodes.filter(({ kind }) => kind !== "LABEL");
   const end = () => cards[random(cards.length)]?.id ?? "";
-  const wires = cards.flatMap((_, i) => (random(5) ? wire(end(), end(), { id: `w${i}`, bends: [{ x: random(900), y: random(600) }] }) : []));
+  const wires = cards.flatMap((_, i) =>
+    random(5) ? wire(end(), end(), { id: `w${i}`, bends: [{ x: random(900), y: random(600) }] }) : [],
+  );
   return { nodes, scene: sceneOf(nodes, wires) };
 }
 
@@ -37,19 +39,29 @@ describe("snapping", () => {
   });
 
   test("gives a bend a right angle", () => {
-    const neighbours = [{ x: 3, y: 5 }, { x: 201, y: 399 }];
+    const neighbours = [
+      { x: 3, y: 5 },
+      { x: 201, y: 399 },
+    ];
     expect(snapBend({ x: 195, y: 11 }, neighbours, 12)).toEqual({ x: 201, y: 5 });
   });
 });
 
 describe("lines", () => {
   test("run straight between cards that face each other", () => {
-    expect(route(rectOf(node("a", 0, 0)), [], rectOf(node("b", 100, 232)))).toEqual([{ x: 226, y: 128 }, { x: 226, y: 232 }]);
+    expect(route(rectOf(node("a", 0, 0)), [], rectOf(node("b", 100, 232)))).toEqual([
+      { x: 226, y: 128 },
+      { x: 226, y: 232 },
+    ]);
   });
 
   test("meet a card at a right angle from a bend", () => {
     const points = route(rectOf(node("a", 0, 0)), [{ x: 600, y: 40 }], rectOf(node("f", 576, 300, "FUNNEL")));
-    expect(points).toEqual([{ x: 352, y: 40 }, { x: 600, y: 40 }, { x: 600, y: 300 }]);
+    expect(points).toEqual([
+      { x: 352, y: 40 },
+      { x: 600, y: 40 },
+      { x: 600, y: 300 },
+    ]);
     expect(nearestStretch(points, { x: 590, y: 200 })).toBe(1);
   });
 
@@ -90,7 +102,11 @@ describe("tidying", () => {
   test("puts a chain in one straight column", () => {
     const scene = sceneOf([node("c", 0, 0), node("a", 500, 90), node("b", 40, 40)], [wire("a", "b"), wire("b", "c")]);
     const { nodes, wires } = arranged(scene, tidy(scene, Object.values(scene.nodes)));
-    expect(["a", "b", "c"].map((id) => [nodes[id]?.x, nodes[id]?.y])).toEqual([[0, 0], [0, 232], [0, 464]]);
+    expect(["a", "b", "c"].map((id) => [nodes[id]?.x, nodes[id]?.y])).toEqual([
+      [0, 0],
+      [0, 232],
+      [0, 464],
+    ]);
     expect(Object.values(wires).flatMap(({ bends }) => bends)).toEqual([]);
   });
 
@@ -106,5 +122,10 @@ describe("tidying", () => {
 test("arrows follow connections, and else go to the nearest card", () => {
   const scene = sceneOf([node("a", 0, 0), node("b", 0, 464), node("aside", 600, 0)], [wire("a", "b")]);
   const go = (from: string, key: string) => neighbour(scene, from, directions[key] ?? { x: 0, y: 0 });
-  expect([go("a", "ArrowDown"), go("a-b", "ArrowDown"), go("a", "ArrowRight"), go("a", "ArrowUp")]).toEqual(["a-b", "b", "aside", undefined]);
+  expect([go("a", "ArrowDown"), go("a-b", "ArrowDown"), go("a", "ArrowRight"), go("a", "ArrowUp")]).toEqual([
+    "a-b",
+    "b",
+    "aside",
+    undefined,
+  ]);
 });

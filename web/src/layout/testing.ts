@@ -16,7 +16,13 @@ export const wire = (from: string, to: string, rest: Partial<Wire> = {}): Wire =
 
 const byId = <T extends { id: string }>(parts: T[]): Record<string, T> => Object.fromEntries(parts.map((part) => [part.id, part]));
 
-export const sceneOf = (nodes: Node[], wires: Wire[] = []): Scene => ({ id: "g", version: 1, path: [], nodes: byId(nodes), wires: byId(wires) });
+export const sceneOf = (nodes: Node[], wires: Wire[] = []): Scene => ({
+  id: "g",
+  version: 1,
+  path: [],
+  nodes: byId(nodes),
+  wires: byId(wires),
+});
 
 /** The pairs of cards and connections' labels that cover each other. */
 export function collisions(scene: Scene): string[] {

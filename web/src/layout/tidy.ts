@@ -33,7 +33,8 @@ function bendsOf(from: Rect, points: Point[], to: Rect, label: Point): { bends: 
   const columns = [from.x + from.width / 2, ...inner.map(({ x }) => x), to.x + to.width / 2];
   const straight = (i: number): boolean =>
     Math.abs((columns[i] ?? 0) - (columns[i + 1] ?? 0)) < 1 && Math.abs((columns[i + 1] ?? 0) - (columns[i + 2] ?? 0)) < 1;
-  const halfway = Math.abs(label.y - (from.y + from.height + to.y) / 2) < GAP / 4 || Math.abs(label.y - (to.y + to.height + from.y) / 2) < 1;
+  const halfway =
+    Math.abs(label.y - (from.y + from.height + to.y) / 2) < GAP / 4 || Math.abs(label.y - (to.y + to.height + from.y) / 2) < 1;
   if (inner.length === 1 && straight(0) && halfway) return { bends: [], labelIndex: 0 };
   const carrier = inner.reduce((a, b) => (distance(b, label) < distance(a, label) ? b : a));
   const bends = inner.filter((point, i) => point === carrier || !straight(i));

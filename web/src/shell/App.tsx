@@ -36,14 +36,7 @@ export function App({ banner, bannerColor }: { banner?: string; bannerColor?: st
       )}
       {user ? <Workspace /> : user === null && <SignIn key={problem} problem={problem} />}
       <section aria-label="Messages">
-        <Notifications
-          withinPortal={false}
-          position="top-left"
-          
-          limit={4}
-          containerWidth={400}
-          notificationMaxHeight={480}
-        />
+        <Notifications withinPortal={false} position="top-left" limit={4} containerWidth={400} notificationMaxHeight={480} />
         <Announcer />
       </section>
     </>
