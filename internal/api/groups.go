@@ -152,14 +152,17 @@ func (c *call) breadcrumb(id string) (crumb *breadcrumb) {
 	return crumb
 }
 
-func (c *call) groupEntity(g *flow.Group) groupEntity {
-	counts, context := c.groupCounts(g.ID), c.contextNamed(g.ParameterContext)
-	settings := groupSettings{
+func settingsOf(g *flow.Group) groupSettings {
+	return groupSettings{
 		&g.Name, &g.Comments, &g.FlowFileConcurrency, &g.OutboundPolicy, &g.ExecutionEngine, &g.LogFileSuffix,
 		g.DefaultMaxCount, &g.DefaultMaxSize, &g.DefaultExpiration,
 	}
+}
+
+func (c *call) groupEntity(g *flow.Group) groupEntity {
+	counts, context := c.groupCounts(g.ID), c.contextNamed(g.ParameterContext)
 	return groupEntity{
-		entity: c.entity(g), groupCounts: counts, ParameterContext: context, Component: group{placedOf(g), counts, settings, context},
+		entity: c.entity(g), groupCounts: counts, ParameterContext: context, Component: group{placedOf(g), counts, settingsOf(g), context},
 		Status: c.groupStatus(g), Bulletins: c.bulletinsOf(g.ID),
 	}
 }

@@ -121,10 +121,7 @@ func (c *call) processorEntity(p *flow.Processor) processorEntity {
 		Relationships: relationshipsOf(p, compiled), InputRequirement: inputRequirements[proc.InputAllowed],
 		Config: processorConfig{
 			configuration: c.configuration(&p.Configurable),
-			scheduling: scheduling{
-				&p.Strategy, &p.Period, &p.ExecutionNode, new(int32(p.Tasks)), &p.RunMillis, &p.Penalty, &p.Yield,
-				&p.AutoTerminated, &p.Retried, p.RetryCount, &p.Backoff, &p.MaxBackoff,
-			},
+			scheduling:    schedulingOf(p),
 			DefaultTasks:  map[string]string{"TIMER_DRIVEN": "1", "CRON_DRIVEN": "1"},
 			DefaultPeriod: map[string]string{"TIMER_DRIVEN": cmp.Or(d.DefaultPeriod, "0 sec"), "CRON_DRIVEN": everySecond},
 		},
@@ -138,6 +135,13 @@ func (c *call) processorEntity(p *flow.Processor) processorEntity {
 	return processorEntity{
 		entity: c.entity(p), OperatePermissions: c.permissions(p), InputRequirement: out.InputRequirement, Component: out,
 		Status: c.processorStatus(p), Bulletins: c.bulletinsOf(p.ID),
+	}
+}
+
+func schedulingOf(p *flow.Processor) scheduling {
+	return scheduling{
+		&p.Strategy, &p.Period, &p.ExecutionNode, new(int32(p.Tasks)), &p.RunMillis, &p.Penalty, &p.Yield,
+		&p.AutoTerminated, &p.Retried, p.RetryCount, &p.Backoff, &p.MaxBackoff,
 	}
 }
 

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -136,7 +137,7 @@ func (c *call) runSteps(e *live.Editing, steps []editStep) (replies []func() any
 			reply, err = own.route.step(&edit{e, own, true}, s.Body)
 		}
 		if err != nil && len(steps) > 1 {
-			err = fmt.Errorf("Step %d: %w", i+1, err)
+			err = stepError{err, i + 1}
 		}
 		if err != nil {
 			return nil, err
@@ -147,6 +148,22 @@ func (c *call) runSteps(e *live.Editing, steps []editStep) (replies []func() any
 		})
 	}
 	return replies, nil
+}
+
+// A stepError says which of several steps has failed.
+type stepError struct {
+	cause  error
+	number int
+}
+
+func (e stepError) Error() string { return fmt.Sprintf("Step %d: %v", e.number, e.cause) }
+func (e stepError) Unwrap() error { return e.cause }
+
+func withoutStepNumber(err error) error {
+	if step, ok := errors.AsType[stepError](err); ok {
+		return step.cause
+	}
+	return err
 }
 
 func (c *call) callOf(s editStep) (*call, error) {

@@ -81,23 +81,34 @@ func (c *call) verify(kind flow.Kind, p proposal) (out verificationEntity, err e
 	if err != nil {
 		return out, err
 	}
-	if now := c.view.Component(p.ComponentID); now != nil && now.Active() {
-		return out, refusal.Conflict("%s cannot be verified while it runs", flow.Subject(kind, now.Name))
+	if err := c.checkVerifiable(p.ComponentID); err != nil {
+		return out, err
 	}
 	j := newJob[verificationEntity](c, collections[kind], p.ComponentID, "config/verification-requests")
 	out.Request = verification{progress: begun(j, "Verifying"), ComponentID: p.ComponentID}
 	return j.start(out, func(ctx context.Context) verificationEntity {
-		validation := verificationResult{"Perform Validation", "SUCCESSFUL", "The properties are valid."}
-		start := verificationResult{"Start", "SUCCESSFUL", "It started with its services and connections, and stopped again."}
-		switch invalid, err := c.Flow.Verify(ctx, draft, p.ComponentID); {
-		case len(invalid) > 0:
-			validation.Outcome, validation.Explanation = "FAILED", strings.Join(sentences(invalid), " ")
-			start.Outcome, start.Explanation = "SKIPPED", "It is invalid."
-		case err != nil:
-			start.Outcome, start.Explanation = "FAILED", sentence(err)
-		}
-		return verificationEntity{verification{c.ended(out.Request.progress, nil), p.ComponentID, []verificationResult{validation, start}}}
+		return verificationEntity{verification{c.ended(out.Request.progress, nil), p.ComponentID, c.verifyDraft(ctx, draft, p.ComponentID)}}
 	})
+}
+
+func (c *call) checkVerifiable(id string) error {
+	if now := c.view.Component(id); now != nil && now.Active() {
+		return refusal.Conflict("%s cannot be verified while it runs", flow.Subject(now.Kind, now.Name))
+	}
+	return nil
+}
+
+func (c *call) verifyDraft(ctx context.Context, draft *live.View, id string) []verificationResult {
+	validation := verificationResult{"Perform Validation", "SUCCESSFUL", "The properties are valid."}
+	start := verificationResult{"Start", "SUCCESSFUL", "It started with its services and connections, and stopped again."}
+	switch invalid, err := c.Flow.Verify(ctx, draft, id); {
+	case len(invalid) > 0:
+		validation.Outcome, validation.Explanation = "FAILED", strings.Join(sentences(invalid), " ")
+		start.Outcome, start.Explanation = "SKIPPED", "It is invalid."
+	case err != nil:
+		start.Outcome, start.Explanation = "FAILED", sentence(err)
+	}
+	return []verificationResult{validation, start}
 }
 
 func (c *call) analyse(kind flow.Kind, p proposal) (out analysisEntity, err error) {

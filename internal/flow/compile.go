@@ -52,7 +52,7 @@ type scope struct {
 // Compile compiles a document, whatever is wrong with it.
 func Compile(doc *Document, opt Options) *Plan {
 	c := &compiler{
-		doc: doc, opt: opt, plan: &Plan{configured: map[*Configurable]*configured{}},
+		doc: doc, opt: opt, plan: &Plan{configured: map[*Configurable]*configured{}, groupProblems: map[string][]error{}},
 		ids: map[string]bool{}, overrideUsed: map[string]bool{}, fingerprints: map[*Component]string{},
 	}
 	c.declare(doc.Root, nil)
@@ -162,15 +162,16 @@ func (c *compiler) checkGroup(s *scope) {
 	where := "Process group " + pathOf(s.path[:len(s.path)-1], g.Name)
 	invalid := func(err error) {
 		c.problem(where, err)
+		c.plan.groupProblems[g.ID] = append(c.plan.groupProblems[g.ID], err)
 		s.problems = append(s.problems, echo{fmt.Errorf("The process group %q is invalid. %w", g.Name, err)})
 	}
-	refuse := func(setting, value string, supported ...string) {
+	refuse := func(field, setting, value string, supported ...string) {
 		if value != "" && !slices.Contains(supported, value) {
-			invalid(fmt.Errorf("Its %s is %s, which Millrace does not have. Set it to %s", setting, value, supported[0]))
+			invalid(ofSetting(field, fmt.Errorf("Its %s is %s, which Millrace does not have. Set it to %s", setting, value, supported[0])))
 		}
 	}
-	refuse("FlowFile concurrency", g.FlowFileConcurrency, "UNBOUNDED")
-	refuse("execution engine", g.ExecutionEngine, "STANDARD", "INHERITED")
+	refuse("flowfileConcurrency", "FlowFile concurrency", g.FlowFileConcurrency, "UNBOUNDED")
+	refuse("executionEngine", "execution engine", g.ExecutionEngine, "STANDARD", "INHERITED")
 	// The outbound policy counts only with a FlowFile concurrency, so it needs no check of its own.
 	for _, remote := range g.RemoteGroups {
 		c.problem(where, fmt.Errorf("It holds the remote process group %q, and Millrace has no site-to-site", remote.Name))
@@ -182,7 +183,7 @@ func (c *compiler) checkGroup(s *scope) {
 		invalid(errors.New("Its contents are in a flow registry, and not in this file. Download the flow from NiFi's canvas, which includes them"))
 	}
 	if g.LogFileSuffix != "" {
-		invalid(fmt.Errorf("It has the log file suffix %q, and Millrace writes one log. Unset it", g.LogFileSuffix))
+		invalid(ofSetting("logFileSuffix", fmt.Errorf("It has the log file suffix %q, and Millrace writes one log. Unset it", g.LogFileSuffix)))
 	}
 	if g.ParameterContext != "" {
 		var err error
@@ -203,15 +204,18 @@ func (c *compiler) finish() {
 			if progress[service] == 0 {
 				visit(service)
 			}
+			blame := func(problem error) {
+				m.Problems = append(m.Problems, concerning{problem, Concern{Service: service.ID}})
+			}
 			switch {
 			case progress[service] == visiting:
-				m.Problems = append(m.Problems, errors.New("It uses itself, by way of its controller services"))
+				blame(errors.New("It uses itself, by way of its controller services"))
 			case len(service.Problems) > 0 && !slices.ContainsFunc(service.Problems, isOwn):
-				m.Problems = append(m.Problems, echo{fmt.Errorf("It uses the controller service %q, whose process group is invalid", service.Name)})
+				blame(echo{fmt.Errorf("It uses the controller service %q, whose process group is invalid", service.Name)})
 			case len(service.Problems) > 0:
-				m.Problems = append(m.Problems, fmt.Errorf("It uses the controller service %q, which is invalid", service.Name))
+				blame(fmt.Errorf("It uses the controller service %q, which is invalid", service.Name))
 			case service.State != Enabled:
-				m.Problems = append(m.Problems, fmt.Errorf("It uses the controller service %q, which is disabled", service.Name))
+				blame(fmt.Errorf("It uses the controller service %q, which is disabled", service.Name))
 			}
 		}
 		m.Signature, progress[m] = sign(m, c.fingerprints[m]), done

@@ -19,8 +19,12 @@ type Plan struct {
 	// Problems are those of groups and connections. Each component holds its own.
 	Problems []Problem
 
-	configured map[*Configurable]*configured
+	configured    map[*Configurable]*configured
+	groupProblems map[string][]error
 }
+
+// GroupProblems returns what keeps all in a process group from running.
+func (p *Plan) GroupProblems(id string) []error { return p.groupProblems[id] }
 
 // Kind is a kind of [Part], by NiFi's name. The first five are also kinds of Component.
 type Kind string

@@ -58,10 +58,10 @@ func (p *Processor) defaultPeriod() string {
 }
 
 func (c *compiler) schedule(s *scope, m *Component, p *Processor) {
-	period := func(setting, text, otherwise string) time.Duration {
+	period := func(field, setting, text, otherwise string) time.Duration {
 		d, err := units.ParseDuration(cmp.Or(text, otherwise))
 		if err != nil {
-			m.Problems = append(m.Problems, fmt.Errorf("Its %s is %q, %w", setting, text, err))
+			m.Problems = append(m.Problems, ofSetting(field, fmt.Errorf("Its %s is %q, %w", setting, text, err)))
 		}
 		return d
 	}
@@ -74,23 +74,23 @@ func (c *compiler) schedule(s *scope, m *Component, p *Processor) {
 	})
 	switch {
 	case err != nil:
-		m.Problems = append(m.Problems, fmt.Errorf("Its run schedule is %q: %w", p.Period, err))
+		m.Problems = append(m.Problems, ofSetting("schedulingPeriod", fmt.Errorf("Its run schedule is %q: %w", p.Period, err)))
 	case p.Strategy == "CRON_DRIVEN":
 		if m.Cron, err = cron.Parse(schedule, weekdaysOf(p.Bundle)); err != nil {
-			m.Problems = append(m.Problems, fmt.Errorf("Its run schedule is %q: %w", schedule, err))
+			m.Problems = append(m.Problems, ofSetting("schedulingPeriod", fmt.Errorf("Its run schedule is %q: %w", schedule, err)))
 		}
 	case p.Strategy == "EVENT_DRIVEN": // every processor here wakes when there is work
 	case p.Strategy == "" || p.Strategy == "TIMER_DRIVEN" || p.Strategy == "PRIMARY_NODE_ONLY":
-		m.Period = period("run schedule", schedule, p.defaultPeriod())
+		m.Period = period("schedulingPeriod", "run schedule", schedule, p.defaultPeriod())
 	default:
 		m.Problems = append(m.Problems, fmt.Errorf("Its scheduling strategy is %q, which is neither TIMER_DRIVEN nor CRON_DRIVEN", p.Strategy))
 	}
 	// In NiFi a scheduled run takes one FlowFile, and people use that as a rate limit.
 	m.Batches = m.Period == 0 && m.Cron == nil || p.RunMillis > 0
 	m.Tasks, m.AutoTerminated = max(1, p.Tasks), p.AutoTerminated
-	m.Penalty, m.Yield = period("penalty duration", p.Penalty, "30 sec"), period("yield duration", p.Yield, "1 sec")
+	m.Penalty, m.Yield = period("penaltyDuration", "penalty duration", p.Penalty, "30 sec"), period("yieldDuration", "yield duration", p.Yield, "1 sec")
 	m.Retried, m.Retries, m.RetryYields = p.Retried, 10, p.Backoff == "YIELD_PROCESSOR"
-	if m.MaxRetryDelay = period("longest back-off", p.MaxBackoff, "10 mins"); p.RetryCount != nil {
+	if m.MaxRetryDelay = period("maxBackoffPeriod", "longest back-off", p.MaxBackoff, "10 mins"); p.RetryCount != nil {
 		m.Retries = *p.RetryCount
 	}
 	if !m.RetryYields && p.Backoff != "" && p.Backoff != "PENALIZE_FLOWFILE" {

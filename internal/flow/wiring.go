@@ -53,10 +53,10 @@ func (l *Link) configure(connection *Connection) (problems []error) {
 		l.MaxCount = max(0, *connection.MaxCount)
 	}
 	if l.MaxBytes, err = units.ParseSize(cmp.Or(connection.MaxSize, "1 GB")); err != nil {
-		problems = append(problems, fmt.Errorf("Its back pressure size is %q, %w", connection.MaxSize, err))
+		problems = append(problems, ofSetting("backPressureDataSizeThreshold", fmt.Errorf("Its back pressure size is %q, %w", connection.MaxSize, err)))
 	}
 	if l.Expiration, err = units.ParseDuration(cmp.Or(connection.Expiration, "0 sec")); err != nil {
-		problems = append(problems, fmt.Errorf("Its expiration is %q, %w", connection.Expiration, err))
+		problems = append(problems, ofSetting("flowFileExpiration", fmt.Errorf("Its expiration is %q, %w", connection.Expiration, err)))
 	}
 	if s := connection.LoadBalance; s != "" && !slices.Contains([]string{"DO_NOT_LOAD_BALANCE", "PARTITION_BY_ATTRIBUTE", "ROUND_ROBIN", "SINGLE_NODE"}, s) {
 		problems = append(problems, fmt.Errorf("Its load balance strategy is %q, which is none of NiFi's", s))
@@ -119,7 +119,7 @@ func checkWiring(c *Component) {
 			if slip := words.Nearest(rel.Name(), slices.Values(c.UnknownRelationships())); slip != "" {
 				problem = fmt.Errorf("%w. The flow has %q, which may be meant for it", problem, slip)
 			}
-			c.Problems = append(c.Problems, wiring{problem})
+			c.Problems = append(c.Problems, concerning{wiring{problem}, Concern{Relationship: rel.Name()}})
 		}
 	}
 }

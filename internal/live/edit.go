@@ -24,6 +24,8 @@ type Request struct {
 	// StopInvalid stops what runs and would become invalid. Without it such an edit is refused, unless it deletes something.
 	StopInvalid bool
 	Queued      Queued
+	// Lenient lets wrong settings pass. It is for [Flow.Try], to learn all that is wrong at once.
+	Lenient bool
 }
 
 // Queued says what becomes of the FlowFiles in a connection that an edit removes.

@@ -19,6 +19,9 @@ func (e *Editing) CheckRevision(part flow.Part, version int64, clientID string) 
 
 // CheckSettings refuses a part whose settings are wrong in a way that they were not before.
 func (e *Editing) CheckSettings(part flow.Part) error {
+	if e.Lenient {
+		return nil
+	}
 	known := flow.SettingProblems(e.Before.Get(part.Base().ID))
 	for _, problem := range flow.SettingProblems(part) {
 		if !slices.ContainsFunc(known, func(other error) bool { return other.Error() == problem.Error() }) {
