@@ -7,9 +7,9 @@ const namesIn = async ({ server }: Desk, group: string): Promise<string[]> =>
     .map((node: Json) => node.name || node.kind)
     .sort();
 
-test("signing in, with the banner on every page", async ({ desk, server, page }) => {
-  await server.stop();
-  await server.start({ MILLRACE_BANNER: "Staging <b>", MILLRACE_BANNER_COLOR: "#7a1fa2" });
+const withBanner = test.extend({ environment: { MILLRACE_BANNER: "Staging <b>", MILLRACE_BANNER_COLOR: "#7a1fa2" } });
+
+withBanner("signing in, with the banner on every page", async ({ desk, server, page }) => {
   desk.expected.push(/status of 40[01]/);
   await page.goto(server.url);
   await expect(page.getByRole("region", { name: "Banner" })).toHaveText("Staging <b>");
@@ -65,7 +65,7 @@ test("moving snaps, bends follow, and a drop on a group moves into it with ports
   const group = await server.load("generate-to-file");
   await desk.open(group);
   const { x, y } = await middleOf(desk.card("Write text files"));
-  await desk.drag(desk.card("Write text files"), { x: x + 9, y: y + 150 });
+  await desk.drag(desk.card("Write text files"), { x: x + 5, y: y + 150 });
   await expect.poll(async () => (await server.node(group, "Write text files")).y).toBeGreaterThan(300);
   expect((await server.node(group, "Write text files")).x).toBe(0);
 
@@ -147,18 +147,18 @@ test("starting offers the services, and deleting asks only about FlowFiles", asy
 
 test("an upload lists the types that are missing, and a broken file says where", async ({ desk, server, page }) => {
   await desk.open();
-  const upload = async (text: string): Promise<void> => {
+  const upload = async (text: string, y: number): Promise<void> => {
     writeFileSync(server.path("flow.json"), text);
-    await desk.canvas.click({ button: "right", position: { x: 40, y: 500 } });
+    await desk.canvas.click({ button: "right", position: { x: 600, y } });
     const chooser = page.waitForEvent("filechooser");
     await page.getByRole("menuitem", { name: "Upload a flow definition" }).click();
     await (await chooser).setFiles(server.path("flow.json"));
   };
   const processors = [{ identifier: "a", name: "Odd", type: "com.example.OddOne", position: { x: 0, y: 0 } }];
-  await upload(JSON.stringify({ flowContents: { name: "Old", processors } }));
+  await upload(JSON.stringify({ flowContents: { name: "Old", processors } }), 100);
   await expect(page.getByRole("alert")).toContainText("Millrace lacks OddOne");
   desk.expected.push(/status of 400/);
-  await upload('{"flowContents": {');
+  await upload('{"flowContents": {', 600);
   await expect(page.getByText("The flow definition cannot be read")).toBeVisible();
   expect(await namesIn(desk, "root")).toEqual(["Old"]);
 });
