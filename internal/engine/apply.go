@@ -51,7 +51,7 @@ func (e *Engine) ApplyIf(ctx context.Context, plan *flow.Plan, decide func() err
 		e.enable(s)
 	}
 	for _, n := range e.nodes {
-		n.once = n.once && !n.active && !n.disabled
+		n.once, n.paused = n.once && !n.active && !n.disabled, n.paused && n.active
 		n.want = (n.active || n.once) && e.store.Err() == nil
 		e.poke(n)
 	}
@@ -103,6 +103,7 @@ func (e *Engine) adopt(plan *flow.Plan, same func(*flow.Component) bool) {
 
 func (e *Engine) stopNodes(ctx context.Context, nodes []*node) error {
 	for _, n := range nodes {
+		n.paused = n.paused || n.active && n.state == running
 		n.want, n.once = false, false
 		e.poke(n)
 	}

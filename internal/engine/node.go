@@ -37,6 +37,7 @@ type node struct {
 	active, disabled bool // what the plan says
 	want, once       bool // what is asked for now
 	startedOnce      bool // the last start was for a single run
+	paused           bool // an edit has interrupted it, so its next start keeps to its schedule
 	state            lifecycle
 	host             *host // of this start
 	cancel           context.CancelFunc
@@ -81,6 +82,9 @@ func (e *Engine) newNode(c *flow.Component, old *node) *node {
 	if old != nil {
 		n.totals = old.totals
 		n.totals.Routed = maps.Clone(old.totals.Routed)
+		if old.paused && old.plan.Configuration == c.Configuration {
+			n.paused, n.nextRun = true, old.nextRun
+		}
 	}
 	return n
 }
@@ -145,7 +149,11 @@ func (e *Engine) start(n *node) {
 	var err error
 	e.spawn(func() { err = e.open(n) }, func() {
 		if err == nil {
-			n.state, n.trouble, n.pace = running, "", pace{batch: 1}
+			next := pace{batch: 1}
+			if n.paused {
+				next.nextRun = n.nextRun
+			}
+			n.state, n.trouble, n.pace, n.paused = running, "", next, false
 		} else if n.state = stopped; ctx.Err() == nil {
 			n.trouble = "It cannot start: " + err.Error()
 			n.host.Log(proc.Error, nil, n.trouble)

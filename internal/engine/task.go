@@ -158,7 +158,7 @@ func (t *task) account(now time.Time) {
 	}
 	n.yieldUntil = later(n.yieldUntil, now.Add(t.yield))
 	n.wakeAt = sooner(n.wakeAt, t.wakeAt)
-	if n.nextRun = now.Add(n.plan.Period); n.plan.Cron != nil {
+	if n.nextRun = now.Add(n.plan.Period); n.plan.Cron != nil || t.ctx.Err() != nil && !t.progress { // a run that was cut short is still due
 		n.nextRun = time.Time{}
 	}
 	// It rests only if it has seen all that there is, and got nowhere. A CRON schedule is rest enough.

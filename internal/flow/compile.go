@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -218,7 +219,7 @@ func (c *compiler) finish() {
 				blame(fmt.Errorf("It uses the controller service %q, which is disabled", service.Name))
 			}
 		}
-		m.Signature, progress[m] = sign(m, c.fingerprints[m]), done
+		m.Signature, m.Configuration, progress[m] = sign(m, c.fingerprints[m]), sha256.Sum256([]byte(c.fingerprints[m])), done
 	}
 	for _, m := range slices.Concat(c.plan.Services, c.plan.Components) {
 		if progress[m] == 0 {

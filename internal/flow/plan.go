@@ -66,6 +66,8 @@ type Component struct {
 
 	// Signature differs between two plans if the component must be started anew to go from one to the other.
 	Signature [32]byte
+	// Configuration differs only if its properties or its run schedule do.
+	Configuration [32]byte
 
 	// Parameters are the names of those that its properties and schedule refer to.
 	Parameters []string
