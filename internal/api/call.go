@@ -123,7 +123,7 @@ func decode(data []byte, into any) error {
 	}
 	err := checkNesting(data)
 	if err == nil {
-		err = json.Unmarshal(data, into)
+		err = json.Unmarshal(data, into, lenient)
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return refusal.Invalid("The body is not valid JSON, at byte %d: %w", syntax.ByteOffset+1, syntax.Err)

@@ -79,7 +79,8 @@ func TestWhatRunsIsLeftAlone(t *testing.T) {
 	r.setState("/processors/"+first, "RUNNING").has("component/state", "RUNNING")
 	r.eventually("the FlowFile moved", func() bool { return r.Engine.Queued(between).Count == 1 })
 
-	r.update("/processors/"+first, obj{"name": "other"}).is(400, "while it is running")
+	r.update("/processors/"+first, obj{"name": "other"}).is(409, "while it is running")
+	r.update("/processors/"+first, obj{"config": obj{"properties": obj{"a": "b"}}}).is(400, "while it is running")
 	r.update("/processors/"+first, obj{"position": obj{"x": 5, "y": 6}}).has("position/x", 5)
 	r.remove("/processors/"+first).is(409, "running")
 	r.remove("/process-groups/"+group).is(409, "running")
@@ -106,10 +107,9 @@ func TestConnections(t *testing.T) {
 			"source": obj{"id": from}, "destination": obj{"id": to}, "selectedRelationships": []string{relationship},
 		}})
 	}
-	try(source, "succes", in).is(400, `no relationship "succes"`)
 	try(source, "success", inside).is(409, "input port")
 	try(source, "success", out).is(409, "input port")
-	try(source, "success", "nothing").is(400, "no component")
+	try(source, "success", "nothing").is(404, "no component")
 	try(source, "success", in).has("destinationType", "INPUT_PORT", "destinationGroupId", group, "component/backPressureObjectThreshold", 10000)
 	r.get("/processors/"+source).has("component/relationships/0/autoTerminate", false)
 

@@ -138,17 +138,20 @@ func applyConnection(e *edit, l *flow.Connection, in *connectionInput) error {
 	if *l.MaxCount < 0 || l.MaxSize == "" || l.Expiration == "" {
 		return refusal.Invalid("A connection's thresholds and expiration cannot be empty or below 0. Use 0 for no limit")
 	}
+	if in.LoadBalance != nil && l.LoadBalance == "PARTITION_BY_ATTRIBUTE" && l.PartitionBy == "" {
+		return refusal.Invalid("The load balance strategy PARTITION_BY_ATTRIBUTE needs an attribute")
+	}
 	if in.Source != nil && l.Source.ID != "" && in.Source.ID != l.Source.ID && !e.Live {
-		return refusal.Invalid("The source of a connection cannot be changed")
+		return refusal.Conflict("The source of a connection cannot be changed")
 	}
 	for end, given := range map[*flow.Endpoint]*idOnly{&l.Source: in.Source, &l.Destination: in.Destination} {
 		if given == nil || given.ID == end.ID {
 			continue
 		}
 		if e.Get(given.ID) == nil {
-			return refusal.Invalid("There is no component with the id %s to connect", proc.Quote(given.ID))
+			return refusal.Missing("There is no component with the id %s to connect", proc.Quote(given.ID))
 		}
 		*end = flow.Endpoint{ID: given.ID}
 	}
-	return e.Select(l, in.Relationships)
+	return e.Select(l, in.Relationships, e.Live)
 }

@@ -9,7 +9,6 @@ import (
 	"mime"
 	"net/http"
 	"reflect"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -160,7 +159,7 @@ func (c *call) readUpload() (*groupImport, error) {
 
 func (in *groupImport) setField(name string, data []byte) error {
 	coordinate := func(into *float64) (err error) {
-		if *into, err = strconv.ParseFloat(strings.TrimSpace(string(data)), 64); err != nil {
+		if *into, err = finite(strings.TrimSpace(string(data))); err != nil {
 			return errors.New(name + " is not a number")
 		}
 		return nil

@@ -176,6 +176,9 @@ func applyProcessor(e *edit, p *flow.Processor, in *processorInput) error {
 		if err := in.Config.scheduling.applyTo(p); err != nil {
 			return err
 		}
+		if err := e.CheckTerminated(p); err != nil {
+			return err
+		}
 		if err := in.Config.configuring.applyTo(&p.Configurable); err != nil {
 			return err
 		}

@@ -146,7 +146,9 @@ func (r resource[T, In, Out]) remove(e *edit, _ *noBody) (func(*call) Out, error
 	if err != nil {
 		return nil, err
 	}
-	e.Remove(part.Base().ID)
+	if err := e.Delete(part.Base().ID); err != nil {
+		return nil, err
+	}
 	before := *e.c
 	before.view = e.Before
 	last := r.reply(part.Base().ID)(&before)

@@ -151,7 +151,7 @@ func moveSnippet(e *edit, in *snippetEntity) (func(*call) snippetEntity, error) 
 func deleteSnippet(e *edit, _ *noBody) (func(*call) snippetEntity, error) {
 	s, _, err := e.claimSnippet()
 	if err == nil {
-		e.Remove(slices.Collect(maps.Keys(s.revisions()))...)
+		err = e.Delete(slices.Collect(maps.Keys(s.revisions()))...)
 	}
 	return func(*call) snippetEntity { return snippetEntity{s} }, err
 }

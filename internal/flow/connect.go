@@ -8,9 +8,12 @@ import (
 )
 
 // Select gives a connection of the draft's own its relationships, or with nil leaves those that it has.
-// A relationship that is connected is no longer auto-terminated.
-func (d *Draft) Select(c *Connection, relationships *[]string) error {
+// A relationship that is connected is no longer auto-terminated. Unless strict, it may be one that the source does not have yet.
+func (d *Draft) Select(c *Connection, relationships *[]string, strict bool) error {
 	source, ok := d.Get(c.Source.ID).(*Processor)
+	if !ok && c.Source.ID == c.Destination.ID {
+		return refusal.Invalid("A funnel or port cannot be connected to itself")
+	}
 	if !ok {
 		c.Relationships = []string{""} // as NiFi writes it for a port or funnel
 		return nil
@@ -19,7 +22,11 @@ func (d *Draft) Select(c *Connection, relationships *[]string) error {
 		return nil
 	}
 	if relationships == nil || len(*relationships) == 0 {
-		return refusal.Invalid("A connection from a processor needs at least one relationship")
+		refuse := refusal.Invalid
+		if len(c.Relationships) == 0 { // as NiFi does for a new one
+			refuse = refusal.Conflict
+		}
+		return refuse("A connection from a processor needs at least one relationship")
 	}
 	had, known := c.Relationships, d.relationshipsOf(source)
 	c.Relationships = slices.Compact(slices.Sorted(slices.Values(*relationships)))
@@ -27,7 +34,7 @@ func (d *Draft) Select(c *Connection, relationships *[]string) error {
 		if slices.Contains(had, name) {
 			continue
 		}
-		if known != nil && !slices.Contains(known, name) {
+		if strict && known != nil && !slices.Contains(known, name) {
 			return refusal.Invalid("%s has no relationship %q. It has %s", SubjectOf(d, source), name, words.List(known))
 		}
 		if i := slices.Index(source.AutoTerminated, name); i >= 0 {

@@ -96,7 +96,7 @@ func addProcessor(e *Editing, id, group, kind string) *flow.Processor {
 
 func connect(e *Editing, id, from, to string) error {
 	c := &flow.Connection{Common: flow.Common{ID: id, Kind: flow.ConnectionKind}, Source: flow.Endpoint{ID: from}, Destination: flow.Endpoint{ID: to}}
-	if err := errors.Join(e.Add(c), e.Select(c, &[]string{"success"})); err != nil {
+	if err := errors.Join(e.Add(c), e.Select(c, &[]string{"success"}, true)); err != nil {
 		return err
 	}
 	return e.Reroute(c, true)

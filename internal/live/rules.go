@@ -31,6 +31,44 @@ func (e *Editing) CheckSettings(part flow.Part) error {
 	return nil
 }
 
+// Delete removes parts with their connections. Under NiFi's rules, only a part's own outgoing ones go without being named.
+func (e *Editing) Delete(ids ...string) error {
+	before, named := e.Parts(), map[string]bool{}
+	for _, id := range ids {
+		named[id] = true
+	}
+	if e.Remove(ids...); e.Live {
+		return nil
+	}
+	for _, c := range flow.OfKind[*flow.Connection](before.Within(before.RootID()), flow.ConnectionKind) {
+		switch {
+		case e.Get(c.ID) != nil, e.Get(c.GroupID) == nil, named[c.ID], named[c.Source.ID], c.Source.Remote() && named[c.Source.GroupID]:
+		case e.Before.runs(c.Source.ID), e.Before.runs(c.Destination.ID): // the weightier reason, which checkStopped gives
+		case c.Source.Remote() || e.Get(c.Source.ID) != nil:
+			return refusal.Conflict("%s is an incoming connection of what is to be deleted. Delete it first", flow.SubjectOf(before, c))
+		default:
+			return refusal.Conflict("%s is an outgoing connection of what is to be deleted. Delete it first", flow.SubjectOf(before, c))
+		}
+	}
+	return nil
+}
+
+// CheckTerminated refuses, under NiFi's rules, to auto-terminate a relationship that is connected.
+func (e *Editing) CheckTerminated(p *flow.Processor) error {
+	was := e.Before.Component(p.ID)
+	if e.Live || was == nil {
+		return nil
+	}
+	for _, l := range was.Outputs {
+		for _, name := range l.Relationships {
+			if slices.Contains(p.AutoTerminated, name) && !slices.Contains(was.AutoTerminated, name) {
+				return refusal.Invalid("The relationship %q cannot be auto-terminated while it is connected", name)
+			}
+		}
+	}
+	return nil
+}
+
 func (f *Flow) checkRules(e *Editing, result *Result) error {
 	if result.Edit == nil || e.exact {
 		return nil
@@ -54,22 +92,20 @@ func activity(kind flow.Kind) string {
 	return "running"
 }
 
+func (v *View) runs(id string) bool {
+	c := v.Component(id)
+	return c != nil && c.Active() && c.Kind != flow.FunnelKind
+}
+
 // checkStopped applies NiFi's rules, under which nothing that runs is changed or deleted.
 func checkStopped(before *View, result *Result, change flow.Change) error {
 	subject := flow.Subject(change.Kind, change.Title)
-	runs := func(id string) bool {
-		c := before.Component(id)
-		return c != nil && c.Active() && c.Kind != flow.FunnelKind
-	}
 	switch part := before.Get(change.ID).(type) {
 	case *flow.Connection:
 		for _, end := range []string{part.Source.ID, part.Destination.ID} {
-			if change.Op == flow.Removed && runs(end) {
+			if change.Op == flow.Removed && before.runs(end) {
 				return refusal.Conflict("%s cannot be deleted while %q is running. Stop that first", subject, before.Component(end).Name)
 			}
-		}
-		if to := part.Destination.ID; change.Op == flow.Removed && result.Get(to) == nil && result.Get(part.Source.ID) != nil {
-			return refusal.Conflict("%s has an incoming connection. Delete that first", flow.SubjectOf(before, before.Get(to)))
 		}
 	case *flow.ParameterContext:
 		if len(result.Paused) > 0 {
@@ -78,14 +114,16 @@ func checkStopped(before *View, result *Result, change flow.Change) error {
 		}
 	}
 	switch {
-	case !runs(change.ID) || !reconfigures(change):
+	case !before.runs(change.ID) || !reconfigures(change):
 		return nil
 	case change.Op == flow.Changed && !slices.ContainsFunc(change.Fields, func(f flow.Field) bool { return !f.Cosmetic() && f.Name != flow.GroupField }):
 		return nil
-	case change.Op == flow.Changed && change.Kind == flow.ProcessorKind:
-		return refusal.Invalid("%s cannot be configured while it is running. Stop it first, or use /nifi-api/millrace/edits", subject)
 	case change.Op == flow.Changed:
-		return refusal.Conflict("%s cannot be changed while it is %s. Use /nifi-api/millrace/edits for that", subject, activity(change.Kind))
+		refuse := refusal.Conflict
+		if slices.ContainsFunc(change.Fields, func(f flow.Field) bool { return f.Name == flow.PropertiesField }) {
+			refuse = refusal.Invalid
+		}
+		return refuse("%s cannot be changed while it is %s. Use /nifi-api/millrace/edits for that", flow.SubjectOf(before, before.Get(change.ID)), activity(change.Kind))
 	}
 	return refusal.Conflict("%s cannot be deleted while it is %s", subject, activity(change.Kind))
 }

@@ -18,6 +18,11 @@ func (e *Editing) SetState(part flow.Part, to flow.State) error {
 		return refusal.Conflict("%s is running. Stop it first", flow.SubjectOf(e, part))
 	}
 	id := part.Base().ID
+	if _, isPort := part.(*flow.Port); isPort && to == flow.Running && !e.Live {
+		if c := e.Before.Component(id); c != nil && len(c.Problems) > 0 {
+			return refusal.Conflict("%s cannot start. %w", flow.SubjectOf(e, part), c.Problems[0])
+		}
+	}
 	if to == flow.Enabled {
 		e.once[id] = false
 	}
