@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"cmp"
 	"errors"
 	"iter"
 
@@ -65,6 +66,7 @@ func Predicate(s *Spec, h *Prop[bool]) *PerFile[bool] {
 // DynamicOf gives the added properties any type, as [Parsed] does for a declared one.
 func DynamicOf[T any](d *Dynamic, parse func(text string) (T, error)) *Props[T] {
 	props := &Props[T]{dynamic: d}
+	d.Holds(cmp.Or(d.spec.d.DynamicFormat, formatOf[T]()))
 	d.add = func(name string) *Property {
 		h := newProp(name, parse).AllowEmpty()
 		h.p.Scope, h.p.perRun = d.spec.d.DynamicScope, d.perRun

@@ -14,6 +14,9 @@ import (
 // Environment returns what a [Prop.PerRun] value is evaluated against.
 func (c *Ctx) Environment() el.Scope { return environment{c.Now} }
 
+// EnvironmentAt returns what an expression sees when there is no FlowFile.
+func EnvironmentAt(now func() time.Time) el.Scope { return environment{now} }
+
 // environment is what an expression sees when there is no FlowFile.
 type environment struct{ now func() time.Time }
 

@@ -29,6 +29,7 @@ type Property struct {
 	Optional      bool
 	Sensitive     bool
 	Scope         Scope
+	Format        Format
 	When          []Cond
 	Service       reflect.Type // the interface that the named controller service must implement
 
@@ -37,6 +38,7 @@ type Property struct {
 	perRun     bool
 	isBool     bool
 	accept     func(text string) error // parses, checks and keeps a value that needs no FlowFile
+	look       func(*Ctx, el.Scope) (Folder, error)
 
 	hasValue bool
 	text     string       // the value, with parameters filled in
@@ -69,7 +71,7 @@ func Parsed[T any](s *Spec, name string, parse func(text string) (T, error)) *Pr
 }
 
 func newProp[T any](name string, parse func(string) (T, error)) *Prop[T] {
-	h := &Prop[T]{p: &Property{Name: name}, parse: parse}
+	h := &Prop[T]{p: &Property{Name: name, Format: formatOf[T]()}, parse: parse}
 	h.p.accept = func(text string) (err error) {
 		h.value, err = h.read(text)
 		return err

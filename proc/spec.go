@@ -35,6 +35,7 @@ type Description struct {
 	AnnotationDoc string // empty if the type takes no annotation data
 	DynamicDoc    string // empty if users cannot add properties
 	DynamicScope  Scope
+	DynamicFormat Format
 	Properties    []*Property
 	Relationships []*Rel // those that the spec names, in use or not
 	RuleRelDoc    string // empty unless each added property is a relationship too

@@ -27,6 +27,7 @@ func fetchFile(s *proc.Spec) proc.Run {
 		Doc("What to do with the file afterwards.")
 	x.destination = s.String("Move Destination Directory").When(x.completion.Is(moveFile)).
 		Doc(`The folder to move the file to, which is made if need be. An expression in it cannot climb to a folder above with "..".`).PerFile()
+	localfile.ShowDestination(s, x.destination, func() bool { return true })
 	x.conflict = s.Enum("Move Conflict Strategy", localfile.Rename, localfile.Replace, localfile.KeepExisting, localfile.Fail).
 		Default(localfile.Rename).
 		Doc("What to do if the name is taken there: add a uuid to the moved file's name, replace the other file, " +

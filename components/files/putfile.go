@@ -27,6 +27,7 @@ func putFile(s *proc.Spec) proc.Run {
 		Doc("What to do if the name is taken: replace that file, keep it and route to success, or keep it and route to failure.")
 	p.makeFolders = s.Bool("Create Missing Directories").Default("true").
 		Doc("Make the folder if it does not exist. Otherwise the FlowFile goes to failure.")
+	localfile.ShowDestination(s, p.directory, p.makeFolders.Get)
 	p.maxFiles = s.Int("Maximum File Count").Optional().
 		Doc("Route to failure if the folder already holds this many files and folders of other names.")
 	p.metadata = declareMetadata(s)

@@ -24,7 +24,7 @@ func avroSchemaRegistry(s *proc.Spec) proc.Enable[record.Registry] {
 			replaceFlag(properties, old, validation.Name(), validate, none)
 		}
 	})
-	texts := s.Dynamic("A schema's name, and its Avro text.").Strings()
+	texts := s.Dynamic("A schema's name, and its Avro text.").Holds(proc.AvroSchema).Strings()
 	schemas := schemasByName{}
 	s.Validate(func() error {
 		var problems []error

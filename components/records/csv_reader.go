@@ -35,6 +35,17 @@ func csvReader(s *proc.Spec) proc.Enable[record.Reading] {
 			Formats: dates.get(), Schema: schema, Infer: access.strategy.Get() == schemaInferred,
 			UniqueNames: !repeats.Get(), TrimQuotes: trimQuotes.Get(),
 		}
+		if record.Inferring(src) {
+			opts.Infer, opts.ShortRows = true, true
+		}
+		if notice := record.Noticing(src); notice != nil {
+			opts.OnOddity = func(o csv.Oddity) {
+				if o.Header {
+					o.Property, o.Value = hasHeader.Name(), "true"
+				}
+				notice(o.Notice)
+			}
+		}
 		if opts.Dialect, err = dialect.forFile(src); err != nil {
 			return nil, err
 		}

@@ -37,7 +37,9 @@ func excelReader(s *proc.Spec) proc.Enable[record.Reading] {
 			XLS: fileType.Get() == xls, Password: password.Get(), Header: access.strategy.Get() == fromHeader, Formats: dates.get(),
 			Reserve: func(bytes int64) error { return record.Reserve(src, bytes) },
 		}
-		if opts.Header && evaluation.Get() == firstRows {
+		if record.Inferring(src) {
+			opts.Header = true
+		} else if opts.Header && evaluation.Get() == firstRows {
 			opts.Sample = sampledRows
 		}
 		var open func() *io.SectionReader

@@ -42,7 +42,7 @@ func jsonTreeReader(s *proc.Spec) proc.Enable[record.Reading] {
 
 	return enable[record.Reading](reading(func(src record.Source) (record.Reader, error) {
 		schema, open, err := access.forReading(src)
-		if err == nil && applies.Get() == wholeDocument {
+		if schema != nil && applies.Get() == wholeDocument {
 			schema, err = schemaOfField(schema, field.Get())
 		}
 		if err != nil {

@@ -84,6 +84,9 @@ func parseVersion(text string) (int, error) {
 // forReading returns the schema that the properties give, or nil under a strategy of the reader's own,
 // and the content that is left after any schema reference.
 func (a *schemaAccess) forReading(src record.Source) (*record.Schema, func() *io.SectionReader, error) {
+	if record.Inferring(src) {
+		return nil, src.Open, nil
+	}
 	if a.strategy.Get() != schemaByReference {
 		schema, err := a.declared(src)
 		return schema, src.Open, err

@@ -20,13 +20,14 @@ const MaxEvaluated = 64 << 10
 type evaluationInput struct {
 	Expression *string `json:"expression,omitzero"`
 	RecordPath *string `json:"recordPath,omitzero"`
-	// ReaderID is the controller service that reads the sample's records. Without it they are read as JSON.
+	// ReaderID is the controller service that reads the sample's records. The default is the component's own, and without that they are read as JSON.
 	ReaderID string `json:"readerId,omitzero"`
 	// ComponentID is the processor, service or process group whose parameters apply. The default is the root group.
 	ComponentID string `json:"componentId,omitzero"`
 	// Steps make a draft, as those of /millrace/edits do.
-	Steps  []editStep  `json:"steps,omitzero"`
-	Sample sampleInput `json:"sample,omitzero"`
+	Steps []editStep `json:"steps,omitzero"`
+	// Sample is left out to see just the environment.
+	Sample *sampleInput `json:"sample,omitzero"`
 }
 
 type evaluation struct {
@@ -40,6 +41,20 @@ type evaluation struct {
 	Warnings []string         `json:"warnings"`
 	// Attributes are the names that the sample has, for completion.
 	Attributes []string `json:"attributes"`
+	// Lacking has the name that each of the first warnings is about.
+	Lacking []lackingName `json:"lacking"`
+	// Fields are the first 500 of the records that a RecordPath has read.
+	Fields []recordField `json:"fields,omitzero"`
+}
+
+type lackingName struct {
+	Name    string `json:"name"`
+	Nearest string `json:"nearest,omitzero"`
+}
+
+type recordField struct {
+	Path []string `json:"path"`
+	Kind string   `json:"type"`
 }
 
 type evaluatedRecord struct {
@@ -55,6 +70,8 @@ type evaluatedValue struct {
 }
 
 type evaluationError struct {
+	// Syntax says that the text is at fault, whatever the sample.
+	Syntax  bool   `json:"syntax"`
 	Message string `json:"message"`
 	Line    int    `json:"line,omitzero"`
 	Column  int    `json:"column,omitzero"`
@@ -112,7 +129,7 @@ func (c *call) evaluate(in *evaluationInput) (out evaluation, err error) {
 	if err != nil {
 		return out, err
 	}
-	sample, err := c.sample(&in.Sample)
+	sample, err := c.sample(in.Sample)
 	if err != nil {
 		return out, err
 	}
@@ -120,13 +137,21 @@ func (c *call) evaluate(in *evaluationInput) (out evaluation, err error) {
 	if in.Expression != nil {
 		result, err = c.previewer.Expression(c.ctx(), *in.Expression, setting, sample)
 	} else {
+		if m := draft.Component(in.ComponentID); in.ReaderID == "" && m != nil && preview.ReaderOf(m) != nil {
+			in.ReaderID = preview.ReaderOf(m).ID
+		}
 		result, err = c.previewer.RecordPath(c.ctx(), *in.RecordPath, setting, sample, draft.Document(), in.ReaderID)
 	}
 	if err != nil {
 		return out, explainContent(err)
 	}
-	out = evaluation{Cut: result.Cut, Error: (*evaluationError)(result.Fault), Warnings: result.Warnings, Attributes: proc.ScopeOf(sample).AttrNames()}
+	out = evaluation{Cut: result.Cut, Error: (*evaluationError)(result.Fault), Warnings: result.Warnings}
+	out.Lacking = each(c, result.Lacking, func(_ *call, l preview.Lack) lackingName { return lackingName(l) })
+	if sample != nil {
+		out.Attributes = proc.ScopeOf(sample).AttrNames()
+	}
 	if in.RecordPath != nil {
+		out.Fields = each(c, result.Fields, func(_ *call, f preview.Field) recordField { return recordField(f) })
 		out.Records = each(c, result.Records, func(c *call, s preview.Selection) evaluatedRecord {
 			return evaluatedRecord{s.Count, each(c, s.Values, func(_ *call, v preview.Value) evaluatedValue { return evaluatedValue(v) })}
 		})

@@ -12,6 +12,7 @@ import (
 	"millrace/internal/live"
 	"millrace/internal/preview"
 	"millrace/proc"
+	"millrace/record"
 )
 
 type previewInput struct {
@@ -34,6 +35,23 @@ type previewResult struct {
 	Stayed string `json:"stayed,omitzero"`
 	// Counters are what the run would add.
 	Counters map[string]int64 `json:"counters"`
+	// Notices are the first 100 rows of the sample that the record reader finds odd, and NoticeCount counts all.
+	Notices     []previewNotice `json:"notices"`
+	NoticeCount int             `json:"noticeCount"`
+}
+
+type previewNotice struct {
+	Line    int         `json:"line"`
+	Row     string      `json:"row"`
+	Message string      `json:"message"`
+	Fix     *previewFix `json:"fix,omitzero"`
+}
+
+// A previewFix is a value for a property of a controller service.
+type previewFix struct {
+	Service  idAndName `json:"service"`
+	Property string    `json:"property"`
+	Value    string    `json:"value"`
 }
 
 type previewRoute struct {
@@ -85,7 +103,7 @@ func (c *call) preview(in *previewInput) (out previewResult, err error) {
 		_, err = flow.Find[*flow.Processor](draft, flow.ProcessorKind, in.ProcessorID)
 	}
 	var sample *flowfile.Record
-	if err == nil && in.Sample != nil {
+	if err == nil {
 		sample, err = c.sample(in.Sample)
 	}
 	if err != nil {
@@ -98,6 +116,15 @@ func (c *call) preview(in *previewInput) (out previewResult, err error) {
 	out = previewResult{Problems: sentences(result.Problems), Stayed: result.Stayed, Counters: result.Counters}
 	for _, r := range result.Routes {
 		out.Relationships = append(out.Relationships, previewRoute{r.Name, r.Failure, r.Count, r.Bytes, each(c, r.Files, previewFileOf)})
+	}
+	if found := result.Notices; found != nil {
+		out.NoticeCount, out.Notices = found.Count, each(c, found.First, func(_ *call, n record.Notice) previewNotice {
+			notice := previewNotice{Line: n.Line, Row: n.Row, Message: n.Message}
+			if n.Property != "" {
+				notice.Fix = &previewFix{idAndName{found.Reader.ID, found.Reader.Name}, n.Property, n.Value}
+			}
+			return notice
+		})
 	}
 	for _, m := range result.Messages {
 		if out.Messages = append(out.Messages, previewMessage{engine.LevelName(m.Level), m.Component, m.Text}); m.Level >= proc.Error {

@@ -2,10 +2,15 @@ package api
 
 import (
 	"cmp"
+	"io"
+	"slices"
 	"strconv"
 
 	"millrace/flowfile"
+	"millrace/internal/flow"
+	"millrace/internal/preview"
 	"millrace/internal/refusal"
+	"millrace/internal/store/provenance"
 )
 
 // A sampleInput is a queued FlowFile, one side of a past event, or a pasted FlowFile.
@@ -24,8 +29,108 @@ type sampleInput struct {
 	ContentBase64 []byte            `json:"contentBase64,omitzero"`
 }
 
-// sample returns a record that belongs to no queue.
+// maxSamples is how many queued FlowFiles, and how many past ones, are offered as a component's sample.
+const maxSamples = 20
+
+// A sampleList has the FlowFiles that wait before a component, and the latest that it has taken.
+type sampleList struct {
+	Queued []offeredSample `json:"queued"`
+	Past   []offeredSample `json:"past"`
+}
+
+type offeredSample struct {
+	Sample   sampleInput `json:"sample"`
+	Filename string      `json:"filename"`
+	Size     int64       `json:"size"`
+	// Millis is when it was queued, or taken.
+	Millis int64 `json:"millis"`
+}
+
+// A sampleContent is a sample as a preview shows a FlowFile.
+type sampleContent struct {
+	previewFile
+	// Gone says that its content is no longer kept.
+	Gone bool `json:"gone,omitzero"`
+}
+
+func init() {
+	handle("GET /millrace/samples/{id}", "Lists the samples for a processor, or for those that use a service", (*call).listSamples)
+	handleJSON("POST /millrace/sample", "Reads a sample's attributes and the start of its content", (*call).readSample)
+}
+
+// listSamples has none for an id that the flow lacks, since that may be a draft's.
+func (c *call) listSamples() (out sampleList, err error) {
+	takers := c.view.AllUsers(c.path("id"))
+	if m := c.view.Component(c.path("id")); m != nil {
+		takers = append(takers, m)
+	}
+	for _, m := range takers {
+		if m.Kind != flow.ProcessorKind {
+			continue
+		}
+		if err := cmp.Or(c.addQueued(&out, m), c.addPast(&out, m)); err != nil {
+			return out, err
+		}
+	}
+	slices.SortStableFunc(out.Past, func(a, b offeredSample) int { return cmp.Compare(b.Millis, a.Millis) })
+	out.Past = out.Past[:min(len(out.Past), maxSamples)]
+	return out, nil
+}
+
+func (c *call) addQueued(out *sampleList, m *flow.Component) error {
+	for _, link := range m.Inputs {
+		if q, _ := c.Engine.Queue(link.ID); q.Count == 0 || len(out.Queued) == maxSamples {
+			continue
+		}
+		listing, err := c.Engine.Browse(c.ctx(), link.ID, "", maxSamples-len(out.Queued), nil)
+		if err != nil {
+			return err
+		}
+		for _, f := range listing.Files {
+			out.Queued = append(out.Queued, offeredSample{sampleInput{ConnectionID: link.ID, UUID: f.UUID.String()}, f.Filename(), f.Content.Len, f.Queued})
+		}
+	}
+	return nil
+}
+
+func (c *call) addPast(out *sampleList, m *flow.Component) error {
+	const mostEvents = 500 // a split has one for each piece
+	events, err := c.eventsOf(m.ID, provenance.Query{Limit: mostEvents})
+	seen := map[flowfile.UUID]bool{}
+	for _, e := range events {
+		if in := e.Previous; in != nil && !seen[in.UUID] && len(seen) < maxSamples {
+			seen[in.UUID] = true
+			out.Past = append(out.Past, offeredSample{sampleInput{EventID: new(int64(e.ID))}, in.Filename(), in.Content.Len, e.Time})
+		}
+	}
+	return err
+}
+
+func (c *call) readSample(in *sampleInput) (out sampleContent, err error) {
+	r, err := c.sample(in)
+	if err != nil {
+		return out, err
+	}
+	file := preview.File{Record: r}
+	if out.Gone = !c.Engine.Store().HasContent(r.Content); !out.Gone {
+		content, err := c.Engine.Store().OpenContent(c.ctx(), r.Content)
+		if err != nil {
+			return out, explainContent(err)
+		}
+		defer content.Close()
+		if file.Head, err = io.ReadAll(io.LimitReader(content, preview.MaxText)); err != nil {
+			return out, err
+		}
+	}
+	out.previewFile = previewFileOf(c, file)
+	return out, nil
+}
+
+// sample returns a record that belongs to no queue, or nil for no input.
 func (c *call) sample(in *sampleInput) (*flowfile.Record, error) {
+	if in == nil {
+		return nil, nil //nolint:nilnil // a source has no sample
+	}
 	base, err := c.sampleBase(in)
 	if err != nil {
 		return nil, err
@@ -54,17 +159,40 @@ func (c *call) sampleBase(in *sampleInput) (*flowfile.Record, error) {
 	case in.EventID != nil:
 		return c.eventRecord(strconv.FormatInt(*in.EventID, 10), side)
 	case in.UUID != "":
-		f, err := c.queued(in.ConnectionID, in.UUID)
-		if err != nil {
-			return nil, err
-		}
-		return f.Record, nil
+		return c.asQueued(in.ConnectionID, in.UUID)
 	case in.ConnectionID != "":
 		return c.firstQueued(in.ConnectionID)
 	}
 	id, now := flowfile.NewUUID(), c.Now().UnixMilli()
 	attrs := flowfile.NewAttrs(map[string]string{"filename": id.String(), "path": "./"})
 	return &flowfile.Record{UUID: id, Attrs: attrs, Entered: now, LineageStart: now, Queued: now}, nil
+}
+
+// asQueued returns a FlowFile as it is in a queue, or as it was there: a running flow takes it away while a person types.
+func (c *call) asQueued(queue, uuid string) (*flowfile.Record, error) {
+	f, gone := c.queued(queue, uuid)
+	if gone == nil {
+		return f.Record, nil
+	}
+	id, err := flowfile.ParseUUID(uuid)
+	if err != nil || refusal.ReasonOf(gone) != refusal.IsMissing {
+		return nil, gone
+	}
+	history := provenance.Query{UUIDs: []flowfile.UUID{id}, Children: true, Limit: 1}
+	history.Match = func(e *provenance.Event) bool {
+		return e.Previous != nil && e.Previous.UUID == id && e.Previous.Queue == queue
+	}
+	if taken, err := c.Engine.Store().Search(c.ctx(), history); err != nil {
+		return nil, err
+	} else if len(taken) > 0 {
+		return taken[0].Previous, nil
+	}
+	history.Children, history.Match = false, func(e *provenance.Event) bool { return e.Record.UUID == id } // a task has it in hand
+	last, err := c.Engine.Store().Search(c.ctx(), history)
+	if len(last) == 0 {
+		return nil, cmp.Or(err, gone)
+	}
+	return last[0].Record, err
 }
 
 func (c *call) firstQueued(queue string) (*flowfile.Record, error) {

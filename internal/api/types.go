@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"millrace/internal/flow"
+	"millrace/internal/preview"
 	"millrace/internal/refusal"
 	"millrace/internal/typedoc"
 	"millrace/proc"
@@ -74,6 +75,8 @@ type processorDefinition struct {
 	DefaultPenalty      string            `json:"defaultPenaltyDuration"`
 	DefaultYield        string            `json:"defaultYieldDuration"`
 	DefaultLevel        string            `json:"defaultBulletinLevel"`
+	// NoPreview says why the type cannot be previewed, even on a sample. NiFi lacks it.
+	NoPreview string `json:"noPreview,omitzero"`
 }
 
 type described struct {
@@ -108,11 +111,14 @@ type propertyDefinition struct {
 	ScopeText    string       `json:"expressionLanguageScopeDescription"`
 	Service      *definedType `json:"typeProvidedByValue,omitzero"`
 	Dependencies []dependency `json:"dependencies,omitempty"`
+	// Format is "record-path", "avro-schema" or "folder". NiFi lacks it.
+	Format proc.Format `json:"format,omitzero"`
 }
 
 type dynamicProperty struct {
-	Description string `json:"description"`
-	Scope       string `json:"expressionLanguageScope"`
+	Description string      `json:"description"`
+	Scope       string      `json:"expressionLanguageScope"`
+	Format      proc.Format `json:"format,omitzero"`
 }
 
 type additionalDetails struct {
@@ -202,7 +208,7 @@ func definitionOf(t *proc.Type) typeDefinition {
 		out.Stateful = &stateful{d.StateDoc, []string{"LOCAL"}}
 	}
 	if out.SupportsDynamic {
-		out.Dynamic = []dynamicProperty{{d.DynamicDoc, scopeNames[d.DynamicScope]}}
+		out.Dynamic = []dynamicProperty{{d.DynamicDoc, scopeNames[d.DynamicScope], d.DynamicFormat}}
 	}
 	for _, api := range proc.APIsOf(t) {
 		out.APIs = append(out.APIs, definedType{flow.OwnBundle, api})
@@ -219,7 +225,7 @@ func definitionOf(t *proc.Type) typeDefinition {
 func propertyDefinitionOf(p *proc.Property) propertyDefinition {
 	out := propertyDefinition{
 		described: described{p.Name, p.Doc}, DisplayName: p.Name, DefaultValue: p.Default, Required: !p.Optional, Sensitive: p.Sensitive,
-		Scope: scopeNames[p.Scope], ScopeText: scopeTexts[p.Scope], Dependencies: dependenciesOf(p),
+		Scope: scopeNames[p.Scope], ScopeText: scopeTexts[p.Scope], Dependencies: dependenciesOf(p), Format: p.Format,
 	}
 	for _, value := range p.Values {
 		out.Values = append(out.Values, namedValue{value, value})
@@ -237,7 +243,7 @@ func processorDefinitionOf(t *proc.Type, d proc.Description) *processorDefinitio
 		Strategies: []string{"TIMER_DRIVEN", "CRON_DRIVEN"}, DefaultStrategy: fresh.Strategy,
 		DefaultPeriods: map[string]string{"TIMER_DRIVEN": fresh.Period, "CRON_DRIVEN": everySecond},
 		DefaultTasks:   map[string]int{"TIMER_DRIVEN": fresh.Tasks, "CRON_DRIVEN": fresh.Tasks},
-		DefaultPenalty: fresh.Penalty, DefaultYield: fresh.Yield, DefaultLevel: fresh.BulletinLevel,
+		DefaultPenalty: fresh.Penalty, DefaultYield: fresh.Yield, DefaultLevel: fresh.BulletinLevel, NoPreview: preview.WhyNot(&d, true),
 	}
 	for _, rel := range d.Relationships {
 		out.Relationships = append(out.Relationships, described{rel.Name(), rel.Doc()})

@@ -112,3 +112,6 @@ func weekdaysOf(b *Bundle) cron.Weekdays {
 	}
 	return cron.SundayIs1
 }
+
+// Weekdays says how the processor's CRON schedule numbers the days of the week.
+func (p *Processor) Weekdays() cron.Weekdays { return weekdaysOf(p.Bundle) }

@@ -23,22 +23,42 @@ type Evaluation struct {
 	Records  []Selection
 	Fault    *Fault
 	Warnings []string
+	Lacking  []Lack  // one for each of the first Warnings
+	Fields   []Field // of the records
+}
+
+// A Lack is an attribute or a field that was asked for in vain, and the one that was probably meant, if any.
+type Lack struct{ Name, Nearest string }
+
+func (e *Evaluation) lack(format, name string, among []string) {
+	warning, near := fmt.Sprintf(format, proc.Quote(name)), nearest(name, among)
+	if near != "" {
+		warning += fmt.Sprintf(" Did you mean %q?", near)
+	}
+	e.Warnings, e.Lacking = append(e.Warnings, warning), append(e.Lacking, Lack{name, near})
 }
 
 // A Fault is why there is no result.
 type Fault struct {
+	Syntax       bool // the text is at fault, whatever the sample
 	Message      string
 	Line, Column int // from 1; 0 if the fault is at no place in the text
 }
 
 func faultOf(err error) *Fault {
 	if e, ok := errors.AsType[*el.Error](err); ok {
-		return &Fault{e.Err.Error(), e.Line, e.Column}
+		return &Fault{Message: e.Err.Error(), Line: e.Line, Column: e.Column}
 	}
 	if e, ok := errors.AsType[*recordpath.Error](err); ok {
-		return &Fault{e.Err.Error(), 1, e.Column}
+		return &Fault{Message: e.Err.Error(), Line: 1, Column: e.Column}
 	}
 	return &Fault{Message: err.Error()}
+}
+
+func syntaxFault(err error) *Fault {
+	fault := faultOf(err)
+	fault.Syntax = true
+	return fault
 }
 
 // A Setting is what an expression can read besides its FlowFile.
@@ -54,60 +74,72 @@ func (s Setting) parameter(name string) (string, bool) {
 	return "", false
 }
 
-// Expression evaluates a property's text, as a processor would for the sample.
+// Fill fills in the parameters of a text that has no expressions.
+func (s Setting) Fill(text string) (string, error) { return el.Expand(text, false, s.parameter) }
+
+// Expression evaluates a property's text, as a processor would for the sample. With none, it sees just the environment.
 func (p *Previewer) Expression(ctx context.Context, text string, setting Setting, sample *flowfile.Record) (*Evaluation, error) {
 	return limited(ctx, p, func(context.Context) (*Evaluation, error) {
 		scope := p.watch(sample, setting)
-		result, err := expand(text, setting, scope)
-		if err != nil {
-			return &Evaluation{Fault: faultOf(err), Warnings: scope.warnings()}, nil
-		}
-		evaluation := &Evaluation{Warnings: scope.warnings()}
+		result, fault := expand(text, setting, scope)
+		evaluation := scope.evaluation(fault)
 		evaluation.Text, evaluation.Cut = clip(result)
 		return evaluation, nil
 	})
 }
 
-func expand(text string, setting Setting, scope el.Scope) (string, error) {
+func expand(text string, setting Setting, scope el.Scope) (string, *Fault) {
 	for _, name := range el.ParamRefs(text) {
 		if p, defined := setting.Parameters[name]; p.Sensitive {
-			return "", fmt.Errorf("the parameter %q is sensitive, so no expression can use it", name)
+			return "", syntaxFault(fmt.Errorf("the parameter %q is sensitive, so no expression can use it", name))
 		} else if defined && p.Value == nil {
-			return "", fmt.Errorf("the parameter %q has no value", name)
+			return "", syntaxFault(fmt.Errorf("the parameter %q has no value", name))
 		}
 	}
-	evaluate := func(text string) (string, error) {
+	evaluate := func(text string) (string, *Fault) {
 		template, err := el.Compile(text, setting.parameter)
 		if err != nil {
-			return "", err
+			return "", syntaxFault(err)
 		}
-		return template.Eval(scope)
+		result, err := template.Eval(scope)
+		if err != nil {
+			return "", faultOf(err)
+		}
+		return result, nil
 	}
 	expanded, err := el.Expand(text, true, setting.parameter)
 	if err != nil {
-		return "", err
+		return "", syntaxFault(err)
 	}
-	result, err := evaluate(expanded)
-	if err != nil && expanded != text {
+	result, fault := evaluate(expanded)
+	if fault != nil && expanded != text {
 		if _, asTyped := evaluate(text); asTyped != nil {
 			return "", asTyped // its column is one in the text that the person sees
 		}
+		fault.Line, fault.Column = 0, 0
 	}
-	return result, err
+	return result, fault
 }
 
 // A watchedScope notes the attributes that are asked for in vain.
 type watchedScope struct {
 	el.Scope
-	state   func() map[string]string
-	lacking []string
+	state     func() map[string]string
+	lacking   []string
+	complaint string // about a name that is lacking
 }
 
 // maxWarnings keeps an expression that computes its attributes' names from filling the answer.
 const maxWarnings = 20
 
 func (p *Previewer) watch(sample *flowfile.Record, setting Setting) *watchedScope {
-	return &watchedScope{Scope: proc.ScopeOf(sample), state: sync.OnceValue(func() map[string]string { return p.engine.State(setting.Processor) })}
+	s := &watchedScope{state: sync.OnceValue(func() map[string]string { return p.engine.State(setting.Processor) })}
+	if sample == nil {
+		s.Scope, s.complaint = proc.EnvironmentAt(p.options().Now), "There is no FlowFile here, and no environment variable %s."
+	} else {
+		s.Scope, s.complaint = proc.ScopeOf(sample), "The sample has no attribute %s."
+	}
+	return s
 }
 
 func (s *watchedScope) Attr(name string) (string, bool) {
@@ -123,15 +155,16 @@ func (s *watchedScope) StateValue(key string) (string, bool) {
 	return value, ok
 }
 
-func (s *watchedScope) warnings() (warnings []string) {
+func (s *watchedScope) evaluation(fault *Fault) *Evaluation {
+	e := &Evaluation{Fault: fault}
 	for _, name := range s.lacking {
-		warnings = append(warnings, fmt.Sprintf("The sample has no attribute %s.%s", proc.Quote(name), nearest(name, s.AttrNames())))
+		e.lack(s.complaint, name, s.AttrNames())
 	}
-	return warnings
+	return e
 }
 
-// nearest returns a sentence that offers the name which was probably meant, or "".
-func nearest(name string, among []string) (sentence string) {
+// nearest returns the name which was probably meant, or "".
+func nearest(name string, among []string) (meant string) {
 	const longest = 100
 	closest := min(3, 1+len(name)/3)
 	for _, other := range among {
@@ -139,8 +172,8 @@ func nearest(name string, among []string) (sentence string) {
 			continue
 		}
 		if d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(other)); d < closest {
-			closest, sentence = d, fmt.Sprintf(" Did you mean %q?", other)
+			closest, meant = d, other
 		}
 	}
-	return sentence
+	return meant
 }

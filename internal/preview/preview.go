@@ -31,6 +31,7 @@ type Result struct {
 	Stayed   string
 	Messages []Message
 	Counters map[string]int64 // what it would add
+	Notices  *Notices         // nil unless it has read the sample as records
 }
 
 // A Route is what went to one relationship.
@@ -94,7 +95,11 @@ func (p *Previewer) Run(ctx context.Context, doc *flow.Document, id string, samp
 		if err = cmp.Or(context.Cause(ctx), err); err != nil {
 			return nil, err
 		}
-		return r.result(ctx, c)
+		result, err := r.result(ctx, c)
+		if reader := ReaderOf(c); err == nil && reader != nil && sample != nil {
+			result.Notices, err = p.noticesOf(ctx, reader, sample)
+		}
+		return result, err
 	})
 }
 

@@ -6,18 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
 	"slices"
 
 	"millrace/flowfile"
 	"millrace/internal/flow"
 	"millrace/internal/refusal"
-	"millrace/lang/el"
 	"millrace/lang/recordpath"
-	"millrace/lang/units"
 	"millrace/proc"
 	"millrace/record"
-	"millrace/record/json"
 )
 
 // How much of a RecordPath's result is shown.
@@ -38,96 +34,71 @@ type Value struct {
 	Text       *string // nil for a null
 }
 
-// RecordPath evaluates a path, whose expressions are evaluated first, on the sample's first records.
+// A Field is one of a schema's, at any depth.
+type Field struct {
+	Path []string // the names down to it; an array or a map adds none
+	Kind string
+}
+
+// RecordPath evaluates a path, whose expressions are evaluated first, on the sample's first records. Without a sample it only checks it.
 // They are read by the controller service of doc with the id reader, enabled or not, or as JSON if that is empty.
 func (p *Previewer) RecordPath(ctx context.Context, text string, setting Setting, sample *flowfile.Record, doc *flow.Document, reader string) (*Evaluation, error) {
 	return limited(ctx, p, func(ctx context.Context) (*Evaluation, error) {
+		scope := p.watch(sample, setting)
+		expanded, fault := expand(text, setting, scope)
+		evaluation := scope.evaluation(fault)
+		if fault != nil || sample == nil && len(evaluation.Lacking) > 0 {
+			return evaluation, nil
+		}
+		path, err := recordpath.Compile(expanded)
+		if err != nil {
+			if evaluation.Fault = syntaxFault(err); expanded != text {
+				evaluation.Fault = &Fault{Message: fmt.Sprintf("it comes out as %s: %v", proc.Quote(expanded), err), Syntax: true}
+			}
+		}
+		if err != nil || sample == nil {
+			return evaluation, nil //nolint:nilerr // it is the evaluation's fault
+		}
 		content, err := p.engine.Store().OpenContent(ctx, sample.Content)
 		if err != nil {
 			return nil, err
 		}
 		defer content.Close()
 		reading, closeReader, err := p.reading(ctx, doc, reader)
-		if err != nil {
+		if refusal.ReasonOf(err) == refusal.IsConflict {
+			evaluation.Fault = faultOf(err)
+			return evaluation, nil
+		} else if err != nil {
 			return nil, err
 		}
 		defer closeReader()
-		scope, evaluation := p.watch(sample, setting), &Evaluation{}
-		var path *recordpath.Path
-		if text, err = expand(text, setting, scope); err == nil {
-			path, err = recordpath.Compile(text)
-		}
-		if evaluation.Warnings = scope.warnings(); err == nil {
-			err = evaluation.selectIn(reading, &source{Scope: scope.Scope, content: content.SectionReader}, path)
-		}
-		if err != nil {
-			evaluation.Fault = faultOf(err)
+		if err := evaluation.selectIn(reading, &source{Scope: scope.Scope, content: content.SectionReader}, path); err != nil {
+			if evaluation.Fault = faultOf(err); expanded != text {
+				evaluation.Fault.Line, evaluation.Fault.Column = 0, 0
+			}
 		}
 		return evaluation, nil
 	})
 }
 
-type inferredJSON struct{}
+// mostFields bounds the paths of a schema that is wide, or that refers to itself.
+const mostFields, deepestField = 500, 6
 
-func (inferredJSON) NewReader(src record.Source) (record.Reader, error) {
-	return json.NewReader(src.Open, json.ReadOptions{})
-}
-
-func (p *Previewer) reading(ctx context.Context, doc *flow.Document, id string) (_ record.Reading, done func(), _ error) {
-	if id == "" {
-		return inferredJSON{}, func() {}, nil
-	}
-	path := pathTo(doc.Root, func(g *flow.Group) bool {
-		return slices.ContainsFunc(g.Services, func(s *flow.Service) bool { return s.ID == id })
-	})
-	if path == nil {
-		return nil, nil, refusal.Missing("No process group has a controller service with the id %s", proc.Quote(id))
-	}
-	plan, c := newStage(doc, path).compile(p.options(), id)
-	if problems := problemsOf(plan, c); len(problems) > 0 {
-		return nil, nil, refusal.Conflict("The controller service %q is invalid. %w", c.Name, problems[0])
-	}
-	if !c.Instance.Type.Provides(reflect.TypeFor[record.Reading]()) {
-		return nil, nil, refusal.Invalid("The controller service %q is no record reader", c.Name)
-	}
-	if err := checkServices(plan); err != nil {
-		return nil, nil, err
-	}
-	r, err := p.rehearse(proc.Error)
-	if err != nil {
-		return nil, nil, err
-	}
-	if err = r.Apply(ctx, plan); err == nil {
-		err = r.Quiet(ctx)
-	}
-	if err == nil {
-		if reading, ok := c.Instance.Value().(record.Reading); ok {
-			return reading, r.close, nil
+func appendFields(fields []Field, prefix []string, schema *record.Schema) []Field {
+	for _, f := range schema.Fields() {
+		if len(fields) == mostFields {
+			break
 		}
-		why := fmt.Sprintf("The controller service %q cannot be enabled", c.Name)
-		if logged := r.log.all(); len(logged) > 0 {
-			why = logged[len(logged)-1].Text
+		path, t := append(slices.Clip(prefix), f.Name), f.Type
+		fields = append(fields, Field{path, t.Kind.String()})
+		for t.Elem != nil {
+			t = t.Elem
 		}
-		err = refusal.Conflict("%s", why)
+		if t.Schema != nil && len(path) < deepestField {
+			fields = appendFields(fields, path, t.Schema)
+		}
 	}
-	r.close()
-	return nil, nil, err
-}
-
-// A source is the sample as a record reader sees it.
-type source struct {
-	el.Scope
-	content  *io.SectionReader
-	reserved int64
-}
-
-func (s *source) Open() *io.SectionReader { return io.NewSectionReader(s.content, 0, s.content.Size()) }
-
-func (s *source) Reserve(bytes int64) error {
-	if s.reserved += bytes; s.reserved > MaxMemory {
-		return fmt.Errorf("it needs more than %s in memory at once, the limit for a preview", units.FormatSize(MaxMemory))
-	}
-	return nil
+	return fields
 }
 
 func (e *Evaluation) selectIn(reading record.Reading, src *source, path *recordpath.Path) error {
@@ -136,6 +107,7 @@ func (e *Evaluation) selectIn(reading record.Reading, src *source, path *recordp
 		return fmt.Errorf("the sample cannot be read as records: %w", err)
 	}
 	defer reader.Close()
+	e.Fields = appendFields(nil, nil, reader.Schema())
 	var batch record.Batch
 	var evaluator recordpath.Evaluator
 	var absent *recordpath.Result
@@ -170,10 +142,12 @@ func (e *Evaluation) selectIn(reading record.Reading, src *source, path *recordp
 		e.Warnings = append(e.Warnings, "The sample has no records.")
 	case !found && absent != nil:
 		var names []string
-		for _, f := range reader.Schema().Fields() {
-			names = append(names, f.Name)
+		for _, f := range e.Fields {
+			if name := f.Path[len(f.Path)-1]; name != absent.Name {
+				names = append(names, name)
+			}
 		}
-		e.Warnings = append(e.Warnings, fmt.Sprintf("The records have no field %s there.%s", proc.Quote(absent.Name), nearest(absent.Name, names)))
+		e.lack("The records have no field %s there.", absent.Name, names)
 	case !found:
 		e.Warnings = append(e.Warnings, "The path selects nothing in these records.")
 	}

@@ -45,7 +45,7 @@ func appendItems(dst []byte, items []item, t time.Time, c *civil) []byte {
 		case gmtOffset:
 			dst = appendGMTOffset(dst, c.offset, it.style)
 		case zoneID:
-			dst = append(dst, idOf(t)...)
+			dst = append(dst, ZoneID(t)...)
 		case zoneName, genericZoneName:
 			dst = append(dst, nameOf(t, it.kind == genericZoneName, it.style)...)
 		case optional, padded:

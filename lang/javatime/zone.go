@@ -125,7 +125,8 @@ var localID = sync.OnceValue(func() string {
 	return id
 })
 
-func idOf(t time.Time) string {
+// ZoneID returns the id of the zone that t is in, such as Europe/Oslo.
+func ZoneID(t time.Time) string {
 	id := t.Location().String()
 	if id == "Local" {
 		id = localID()
@@ -138,7 +139,7 @@ func idOf(t time.Time) string {
 }
 
 func nameOf(t time.Time, generic bool, st style) string {
-	id := idOf(t)
+	id := ZoneID(t)
 	list := zones().names[id]
 	switch {
 	case list == nil:
@@ -153,7 +154,7 @@ func nameOf(t time.Time, generic bool, st style) string {
 
 // isDaylight counts the larger offset as daylight time, although some zone files call Irish winter so.
 func isDaylight(t time.Time) bool {
-	if id := idOf(t); id != "Europe/Dublin" && id != "Eire" {
+	if id := ZoneID(t); id != "Europe/Dublin" && id != "Eire" {
 		return t.IsDST()
 	}
 	_, seconds := t.Zone()

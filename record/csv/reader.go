@@ -27,10 +27,14 @@ type ReadOptions struct {
 	Header Header
 	// Infer finds the types of those fields in a first pass over the content. Otherwise they are strings.
 	Infer bool
+	// ShortRows lets that pass go on past a row that has fewer values than the header.
+	ShortRows bool
 	// UniqueNames refuses a header that repeats a name even if the schema does not use that name.
 	UniqueNames bool
 	// TrimQuotes drops a pair of double quotes round a value that is left after parsing.
 	TrimQuotes bool
+	// OnOddity, if set, is told of short rows and of a header that is read as data.
+	OnOddity func(Oddity)
 }
 
 // Reader reads rows as records. It implements record.Reader.
@@ -42,6 +46,7 @@ type Reader struct {
 	width     int   // the most values that a row may have; 0 if further ones are dropped
 	required  []int // fields that must have a value
 	skipBlank bool
+	started   bool // checkRow has seen a row
 	converter record.Converter
 }
 
@@ -99,6 +104,9 @@ func (r *Reader) Read(b *record.Batch) error {
 			break
 		} else if err != nil {
 			return err
+		}
+		if r.opts.OnOddity != nil {
+			r.checkRow()
 		}
 		if err := r.convert(b); err != nil {
 			return record.At(r.scanner.line, 0, err)

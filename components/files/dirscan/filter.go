@@ -59,6 +59,7 @@ func Declare(s *proc.Spec, use Use) *Filter {
 		Doc("Leave files that were last changed longer ago than this.")
 	f.minSize = s.Size("Minimum File Size").Default("0 B").Doc("Leave files that are smaller than this.")
 	f.maxSize = s.Size("Maximum File Size").Optional().Doc("Leave files that are larger than this.")
+	s.Folder(f.directory.Name(), f.look)
 	s.Verify(func(c *proc.Ctx) error {
 		root, err := f.root(c.FS(), c.OwnPaths())
 		if err != nil {
