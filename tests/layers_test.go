@@ -26,6 +26,7 @@ var layers = []string{
 	"internal/proxy",
 	"internal/preview",
 	"internal/custody",
+	"internal/viewer",
 	"internal/search",
 	"internal/monitor",
 	"internal/live",

@@ -12,6 +12,7 @@ import (
 
 	"millrace/internal/flow"
 	"millrace/internal/live"
+	"millrace/internal/viewer"
 )
 
 // A schema is a JSON Schema. The zero one allows any value.
@@ -42,6 +43,9 @@ var fixedSchemas = map[reflect.Type]schema{
 	reflect.TypeFor[[]byte]():         {Type: "string", Format: "byte"},
 	reflect.TypeFor[flow.Op]():        enumOf(flow.Added, flow.Changed, flow.Removed),
 	reflect.TypeFor[live.Queued]():    enumOf(live.Keep, live.Drop),
+	reflect.TypeFor[viewer.Format]():  enumOf(viewer.Text, viewer.CSV, viewer.JSON, viewer.XML, viewer.Avro, viewer.Workbook, viewer.Zip, viewer.Hex),
+	reflect.TypeFor[viewer.View]():    enumOf(viewer.AsText, viewer.AsFormatted, viewer.AsTable, viewer.AsSchema, viewer.AsBytes),
+	reflect.TypeFor[[]*string]():      {Type: "array", Items: &schema{Type: []string{"string", "null"}}},
 }
 
 var scalarSchemas = map[reflect.Kind]schema{

@@ -19,6 +19,7 @@ import (
 	"millrace/internal/monitor"
 	"millrace/internal/preview"
 	"millrace/internal/settings"
+	"millrace/internal/viewer"
 	"millrace/vfs"
 )
 
@@ -46,6 +47,7 @@ type Server struct {
 	snippets  snippets
 	previewer *preview.Previewer
 	signer    *custody.Signer
+	viewer    *viewer.Viewer
 }
 
 // New returns a Server, which must be closed before its flow and engine are.
@@ -56,7 +58,7 @@ func New(cfg Config) *Server {
 	if cfg.Now == nil {
 		cfg.Now = time.Now
 	}
-	s := &Server{Config: cfg}
+	s := &Server{Config: cfg, viewer: viewer.New()}
 	s.previewer, s.signer = preview.New(cfg.Engine), &custody.Signer{FS: vfs.OS, Dir: cfg.Engine.Store().Dirs()[0]}
 	s.requests.ctx, s.requests.cancel = context.WithCancel(context.Background())
 	return s
