@@ -11,6 +11,7 @@ import (
 
 	"millrace/lang/charset"
 	"millrace/lang/jsontree"
+	"millrace/lang/memory"
 	"millrace/proc"
 )
 
@@ -30,7 +31,7 @@ type workspace struct {
 	jsontree.Decoder
 	opts    jsontree.Options
 	charset encoding.Encoding // of content with no byte order mark; nil is UTF-8
-	budget  jsontree.Budget
+	budget  memory.Budget
 	ctx     *proc.Ctx
 	content io.SectionReader
 	out     []byte

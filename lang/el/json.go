@@ -7,6 +7,7 @@ import (
 	"millrace/lang/javastring"
 	"millrace/lang/jsonpath"
 	"millrace/lang/jsontree"
+	"millrace/lang/memory"
 )
 
 var jsonFunctions = []Function{
@@ -57,7 +58,7 @@ func (c *call) spell(result *jsontree.Value) string {
 		return out
 	}
 	written := 0
-	out, err := jsontree.Format{}.Append(nil, result, &jsontree.Budget{Reserve: func(more int64) error {
+	out, err := jsontree.Format{}.Append(nil, result, &memory.Budget{Reserve: func(more int64) error {
 		c.checkSize(written)
 		written += int(more)
 		return nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"millrace/lang/jsontree"
+	"millrace/lang/memory"
 )
 
 type value = jsontree.Value
@@ -143,7 +144,7 @@ func eachRule(spec *value, compile func(key string, rule *value)) {
 //
 // As in Jolt, a value that is written to two places is shared by them. So the result may be far larger as text than in memory,
 // or hold itself: write it with [jsontree.Format.Append], or walk it no deeper than [jsontree.MaxBuiltDepth].
-func (t *Transform) Apply(doc *jsontree.Value, budget *jsontree.Budget) (_ *jsontree.Value, err error) {
+func (t *Transform) Apply(doc *jsontree.Value, budget *memory.Budget) (_ *jsontree.Value, err error) {
 	defer catch(&err)
 	r := &run{budget: budget, levels: make([]level, 0, 8)}
 	for _, step := range t.steps {

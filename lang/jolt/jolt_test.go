@@ -8,14 +8,15 @@ import (
 	"testing"
 
 	"millrace/lang/jsontree"
+	"millrace/lang/memory"
 )
 
 var answers = flag.String("answers", "testdata/answers.jsonl", "what testdata/Ask.java printed")
 
 var errFull = errors.New("the budget is spent")
 
-func smallBudget() *jsontree.Budget {
-	return &jsontree.Budget{Reserve: func(int64) error { return errFull }}
+func smallBudget() *memory.Budget {
+	return &memory.Budget{Reserve: func(int64) error { return errFull }}
 }
 
 // transform returns the result's JSON, or the stage that failed.

@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"millrace/lang/jsontree"
+	"millrace/lang/memory"
 )
 
 // null is shared, as any scalar may be. Throughout, a nil value is one that is missing.
@@ -31,7 +32,7 @@ type level struct {
 
 // run is the state of one document's transformation.
 type run struct {
-	budget *jsontree.Budget
+	budget *memory.Budget
 	levels []level
 
 	// Where a reference points at nothing, a shift fails. A modifying function has no result, and only notes it here.

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"millrace/lang/javastring"
+	"millrace/lang/memory"
 )
 
 // Limits on a document, which are Jackson's.
@@ -39,7 +40,7 @@ func (e *Error) Unwrap() error { return e.Err }
 type Options struct {
 	MaxString int  // the most characters in a string, if not 0
 	Comments  bool // allow // and /* */
-	Budget    *Budget
+	Budget    *memory.Budget
 }
 
 // Parse reads the first JSON value of text. Like NiFi it does not look at what follows.

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"millrace/lang/memory"
 )
 
 // Escape says which characters of a string are written as \uXXXX, besides the control characters.
@@ -32,7 +34,7 @@ const MaxBuiltDepth = 2 * MaxDepth
 
 // Append appends v as JSON and charges the text to b.
 // The text can be far longer than the tree, in which a value may stand many times.
-func (f Format) Append(dst []byte, v *Value, b *Budget) ([]byte, error) {
+func (f Format) Append(dst []byte, v *Value, b *memory.Budget) ([]byte, error) {
 	w := writer{Format: f, out: dst, charged: len(dst), budget: b}
 	err := w.value(v, 0, 0)
 	return w.out, err
@@ -42,7 +44,7 @@ type writer struct {
 	Format
 	out     []byte
 	charged int
-	budget  *Budget
+	budget  *memory.Budget
 }
 
 func (w *writer) value(v *Value, depth, indent int) (err error) {

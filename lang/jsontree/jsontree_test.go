@@ -8,6 +8,8 @@ import (
 	"testing"
 	"testing/iotest"
 	"unicode/utf8"
+
+	"millrace/lang/memory"
 )
 
 func TestDocumentsKeepOrderAndDigits(t *testing.T) {
@@ -61,7 +63,7 @@ func TestLargeObjectsStayInStep(t *testing.T) {
 
 func TestBudgetEndsReadingAndWriting(t *testing.T) {
 	full := errors.New("full")
-	none := func() *Budget { return &Budget{Reserve: func(int64) error { return full }} }
+	none := func() *memory.Budget { return &memory.Budget{Reserve: func(int64) error { return full }} }
 	for _, text := range []string{"[" + strings.Repeat("1,", 10_000) + "1]", strings.Repeat(" ", 1<<20) + "1"} {
 		if _, err := ParseAll(text, Options{Budget: none()}); !errors.Is(err, full) {
 			t.Errorf("reading %.9q: %v", text, err)

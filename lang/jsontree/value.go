@@ -40,6 +40,9 @@ type Value struct {
 	places map[string]int // of the keys, in an object too large to search
 }
 
+// ValueCost is about what a Value takes in memory, with its place in its parent and without its text.
+const ValueCost = 112
+
 const maxSearched = 16
 
 // NewNull returns null.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"millrace/lang/jsontree"
+	"millrace/lang/memory"
 )
 
 type value = jsontree.Value
@@ -25,7 +26,7 @@ type Style struct {
 	Mode      string
 	Separator string // one character
 	Unquoted  bool   // a name with a separator or a bracket in it is written as it is
-	Budget    *jsontree.Budget
+	Budget    *memory.Budget
 }
 
 // Flatten returns an object with a member for each scalar, empty container and kept array of v. If v is one of those, that is the result.

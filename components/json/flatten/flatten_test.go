@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"millrace/lang/jsontree"
+	"millrace/lang/memory"
 )
 
 func FuzzFlatten(f *testing.F) {
@@ -13,7 +14,7 @@ func FuzzFlatten(f *testing.F) {
 	f.Add(`{"a[99999999999]":1,"[\"":2,"...":3}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		style := func(mode string) Style {
-			return Style{Mode: mode, Separator: ".", Budget: &jsontree.Budget{Reserve: func(int64) error { return errors.New("full") }}}
+			return Style{Mode: mode, Separator: ".", Budget: &memory.Budget{Reserve: func(int64) error { return errors.New("full") }}}
 		}
 		doc, err := jsontree.Parse(text)
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"millrace/lang/javaregex"
 	"millrace/lang/jsontree"
+	"millrace/lang/memory"
 	"millrace/proc"
 )
 
@@ -111,7 +112,7 @@ func (p pattern) MatchString(s string) bool {
 const maxExponent = 1000
 
 // plain returns a value in the library's form.
-func plain(v *jsontree.Value, budget *jsontree.Budget) (_ any, err error) {
+func plain(v *jsontree.Value, budget *memory.Budget) (_ any, err error) {
 	// This covers the copy, and a fault for it.
 	if err := budget.Charge(2 * jsontree.ValueCost); err != nil {
 		return nil, err
@@ -150,7 +151,7 @@ type Violations string
 func (v Violations) Error() string { return string(v) }
 
 // Check returns [Violations] if the document does not fit, and another error if that cannot be told.
-func (s *Schema) Check(doc *jsontree.Value, budget *jsontree.Budget) (err error) {
+func (s *Schema) Check(doc *jsontree.Value, budget *memory.Budget) (err error) {
 	defer func() {
 		switch e := recover().(type) {
 		case nil:

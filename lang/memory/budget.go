@@ -1,7 +1,5 @@
-package jsontree
-
-// ValueCost is about what a Value takes in memory, with its place in its parent and without its text.
-const ValueCost = 112
+// Package memory lets a parser or a transformation account for what it builds.
+package memory
 
 // A Budget counts the memory that the work on a document takes, and asks for it in ever larger steps.
 // A nil Budget allows anything.
