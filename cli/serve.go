@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -45,6 +46,7 @@ Exit status:
 				return err
 			}
 			s.Engine.Log = slog.New(&console{level: s.LogLevel})
+			s.Engine.ListenHost = cmp.Or(s.Listen.Host, "0.0.0.0")
 			return serve(c.Context(), c.OutOrStdout(), s, paths)
 		},
 	}

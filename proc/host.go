@@ -22,6 +22,12 @@ type Host interface {
 	Draining() bool
 	Logs(level Level) bool
 	Log(level Level, about *flowfile.Record, message string)
+	Note(text string)
+	Wake()
+	HeldBack() bool
+	ListenHost() string
+	// StageContent starts content outside any task. Once finished, it is kept at least until release.
+	StageContent() (w ContentWriter, release func())
 }
 
 // A Task is what an engine gives a processor while it runs.
@@ -39,6 +45,8 @@ type Task interface {
 	Hold(r *flowfile.Record)
 	Resume(r *flowfile.Record)
 	Flushing() bool
+	// Fed reports whether a connection from another component leads to the processor.
+	Fed() bool
 	WakeAt(t time.Time)
 	Yield()
 

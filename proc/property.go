@@ -187,6 +187,9 @@ func (p *PerFile[T]) Name() string { return p.h.Name() }
 // IsSet reports whether there is a value, be it the default.
 func (p *PerFile[T]) IsSet() bool { return p.h.IsSet() }
 
+// IsSensitive reports whether the value is a secret. Users say so of the properties that they add.
+func (p *PerFile[T]) IsSensitive() bool { return p.h.p.Sensitive }
+
 // Is is like [Prop.Is], on the value before it is evaluated.
 func (p *PerFile[T]) Is(values ...string) Cond { return p.h.Is(values...) }
 

@@ -24,10 +24,11 @@ const (
 
 // A Shape is the way in which a processor is called.
 type Shape struct {
-	run    func(*Ctx, *Session) error
-	input  Input
-	polls  bool
-	serial bool
+	run     func(*Ctx, *Session) error
+	input   Input
+	polls   bool
+	serial  bool
+	listens bool
 }
 
 func (s Shape) shape() Shape { return s }
@@ -127,6 +128,18 @@ func (s *Session) routedSince(p savepoint) bool {
 		}
 	}
 	return false
+}
+
+// EachOrSource is for a processor that works with input or without. While a connection from another component leads
+// to it, it is [Each] with step. Otherwise it is a [Source] with produce, and step gets only what loops back.
+func EachOrSource(step func(c *Ctx, f *File) error, produce func(c *Ctx, out *Out) error) Shape {
+	each, source := Each(step).run, Source(produce).run
+	return Custom(InputAllowed, func(c *Ctx, s *Session) error {
+		if err := each(c, s); err != nil || s.task.Fed() || len(s.files) > 0 {
+			return err
+		}
+		return source(c, s)
+	})
 }
 
 // Poll is a Source that looks for data, in one task at a time. When it finds none it is called less often,

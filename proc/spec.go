@@ -29,6 +29,7 @@ type Description struct {
 	Owes          bool // it declares a [Debt]
 	Restrictions  []Permission
 	NodeBound     bool
+	Unscheduled   bool
 	DefaultPeriod string // the schedule of a new processor
 	Input         Input
 	StateDoc      string // empty if the type keeps no state

@@ -15,6 +15,7 @@ type card struct {
 	Phase     engine.Phase      `json:"phase,omitzero"`
 	Invalid   cardReasons       `json:"invalid,omitzero"`
 	Trouble   string            `json:"trouble,omitzero"`
+	Note      string            `json:"note,omitzero"`
 	Tasks     int64             `json:"tasks,omitzero"`
 	Problems  int               `json:"problems,omitzero"`
 	Totals    cardTotals        `json:"fiveMinutes,omitzero"`
@@ -73,7 +74,8 @@ func cardOf(scene *monitor.Scene, part *flow.Common) card {
 	f, state := scene.Of(part.ID), scene.States[part.ID]
 	v := &f.Recent
 	out := card{
-		Kind: part.Kind, Phase: f.Phase, Invalid: cardReasons{state.Reason, state.Reasons}, Trouble: f.Trouble, Tasks: v[monitor.Tasks], Problems: f.Problems,
+		Kind: part.Kind, Phase: f.Phase, Invalid: cardReasons{state.Reason, state.Reasons}, Trouble: f.Trouble, Note: f.Note,
+		Tasks: v[monitor.Tasks], Problems: f.Problems,
 		Totals: cardTotals{
 			v[monitor.InCount], v[monitor.InBytes], v[monitor.OutCount], v[monitor.OutBytes], v[monitor.ReceivedCount], v[monitor.SentCount],
 			v[monitor.Failed], v[monitor.BytesRead], v[monitor.BytesWritten], v[monitor.Runs], time.Duration(v[monitor.BusyNanos]).Milliseconds(),

@@ -25,6 +25,8 @@ type Activity struct {
 	// Trouble says why it has work left that is not queued: it cannot start, its last run failed, it owes
 	// the outside something, or it is a source that is held back.
 	Trouble string
+	// Note is what it says of itself while it runs, such as where it listens.
+	Note string
 }
 
 // Activity returns what a processor, port, funnel or controller service is doing. An unknown id has no phase.
@@ -53,6 +55,7 @@ func (e *Engine) activityOf(n *node) Activity {
 		a.Phase = Starting
 	default:
 		a.Phase, a.Tasks = Running, n.tasks
+		a.Note = n.host.noted()
 	}
 	return a
 }
@@ -66,7 +69,7 @@ func (s *service) activity() Activity {
 	case !s.ready:
 		return Activity{Phase: Enabling, Tasks: 1, Trouble: s.trouble}
 	}
-	return Activity{Phase: Enabled}
+	return Activity{Phase: Enabled, Note: s.host.noted()}
 }
 
 // Queued returns what a connection holds, with the FlowFiles that a task has taken and not yet committed.

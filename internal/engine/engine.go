@@ -34,6 +34,8 @@ type Config struct {
 	Clock clock.Clock
 	Log   *slog.Logger
 	Node  string // this host's name, for history
+	// ListenHost is where components listen unless they name an address. The default is loopback.
+	ListenHost string
 	// Memory is the budget that steps which need a whole document share. The default is 256 MB.
 	Memory int64
 	// UntilIdle makes the engine work towards the end that [Engine.Drain] waits for.
@@ -58,6 +60,7 @@ func (cfg Config) withDefaults() Config {
 	if cfg.Node == "" {
 		cfg.Node, _ = os.Hostname() // without one, events name no node
 	}
+	cfg.ListenHost = cmp.Or(cfg.ListenHost, "127.0.0.1")
 	cfg.Memory, cfg.SwapAt = cmp.Or(cfg.Memory, 256<<20), cmp.Or(cfg.SwapAt, 20_000)
 	return cfg
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"millrace/flowfile"
@@ -14,12 +15,14 @@ import (
 	"millrace/vfs"
 )
 
-// A host is the proc.Host of one start of a component. None of its methods takes Engine.mu.
+// A host is the proc.Host of one start of a component. Only Wake and HeldBack take Engine.mu.
 type host struct {
 	e      *Engine
 	ctx    context.Context
 	plan   *flow.Component
 	tables tables
+	node   *node // nil unless this is the start of a processor
+	note   atomic.Pointer[string]
 }
 
 // tables names a component's tables in the store.
@@ -30,7 +33,7 @@ func tablesOf(id string) tables {
 }
 
 func (e *Engine) hostFor(ctx context.Context, c *flow.Component) *host {
-	return &host{e, ctx, c, tablesOf(c.ID)}
+	return &host{e: e, ctx: ctx, plan: c, tables: tablesOf(c.ID)}
 }
 
 var systemComponent = &flow.Component{Name: "Millrace", Type: "Millrace", BulletinLevel: proc.Warn}
@@ -44,6 +47,15 @@ func (h *host) Now() time.Time              { return h.e.cfg.Clock.Now() }
 func (h *host) Identity() (id, name string) { return h.plan.ID, h.plan.Name }
 func (h *host) OwnPaths() []string          { return h.e.ownPaths }
 func (h *host) Draining() bool              { return h.e.cfg.UntilIdle }
+
+func (h *host) Note(text string) { h.note.Store(&text) }
+
+func (h *host) noted() string {
+	if text := h.note.Load(); text != nil {
+		return *text
+	}
+	return ""
+}
 
 func (h *host) Logs(level proc.Level) bool {
 	return level >= h.plan.BulletinLevel || h.e.cfg.Log.Enabled(h.ctx, level)

@@ -50,6 +50,7 @@ type node struct {
 	retries   map[flowfile.UUID]int // how often each FlowFile has been retried since Millrace started
 	nextInput int
 	arrivals  uint64 // how often FlowFiles have been queued for it
+	woken     bool   // it listens, and may have data
 	debts     debts
 	intends   atomic.Bool // it has logged an intent
 	totals    Totals
@@ -145,7 +146,7 @@ func (e *Engine) start(n *node) {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	n.state, n.cancel, n.host = opening, cancel, e.hostFor(ctx, n.plan)
-	n.startedOnce = n.once
+	n.startedOnce, n.host.node = n.once, n
 	var err error
 	e.spawn(func() { err = e.open(n) }, func() {
 		if err == nil {
@@ -182,11 +183,18 @@ func (e *Engine) open(n *node) error {
 }
 
 func (e *Engine) stop(n *node) {
+	var last *task
+	if n.listens() {
+		last = e.taskFor(n)
+	}
 	n.state, n.spare = closing, nil
 	n.alarm.cancel()
 	e.spawn(func() {
 		if n.plan.Instance == nil {
 			return
+		}
+		if last != nil {
+			last.runOut()
 		}
 		if err := n.plan.Instance.Close(); err != nil {
 			n.host.Log(proc.Warn, nil, "It did not stop cleanly: "+err.Error())

@@ -66,7 +66,7 @@ func (e *Engine) due(n *node, now time.Time) time.Time {
 func (e *Engine) workAt(n *node, now time.Time) (at time.Time) {
 	if n.source {
 		switch {
-		case n.exhausted || e.store.LowOnSpace():
+		case n.exhausted || n.listens() && !n.woken || e.store.LowOnSpace():
 			return at
 		case n.fullOutput() != nil:
 			return n.inputAt(now) // the full queue may be a loop to itself, which nothing else empties

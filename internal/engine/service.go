@@ -20,6 +20,7 @@ type service struct {
 	cancel         context.CancelFunc
 	enabling       bool // an attempt is under way
 	ready, closing bool
+	host           *host  // once it is ready
 	trouble        string // why the last attempt failed
 	retry          alarm
 	backoff        backoff
@@ -65,12 +66,13 @@ func (e *Engine) openService(s *service) (any, error) {
 		return nil, fmt.Errorf("The controller service %q is disabled", s.plan.Name)
 	}
 	if !s.isOpen {
-		if err := e.openInstance(e.hostFor(ctx, s.plan), s.plan); err != nil {
+		h := e.hostFor(ctx, s.plan)
+		if err := e.openInstance(h, s.plan); err != nil {
 			return nil, fmt.Errorf("The controller service %q cannot be enabled: %w", s.plan.Name, err)
 		}
 		s.isOpen = true
 		e.mu.Lock()
-		s.ready = true
+		s.ready, s.host = true, h
 		e.mu.Unlock()
 	}
 	return s.plan.Instance.Value(), nil

@@ -85,7 +85,7 @@ func (t *task) prepare(now time.Time) bool {
 	room := n.room()
 	switch {
 	case n.source && e.cfg.UntilIdle:
-		t.batch, t.repeats = int(room.Count), n.plan.Instance.Polls()
+		t.batch, t.repeats = int(room.Count), n.plan.Instance.Polls() || n.listens()
 	case n.once || !n.plan.Batches && (!e.cfg.UntilIdle || n.plan.Cron == nil):
 	case n.source:
 		t.batch, t.repeats = int(room.Count), true
@@ -94,15 +94,14 @@ func (t *task) prepare(now time.Time) bool {
 	}
 	t.roomBytes, t.arrivals = room.Bytes, n.arrivals
 	t.flushing, n.flush = n.flush, false
-	n.wakeAt, n.outsideSeen = time.Time{}, e.outside
+	n.wakeAt, n.outsideSeen, n.woken = time.Time{}, e.outside, false
 	return true
 }
 
 // loop runs for as long as there is work at once.
 func (t *task) loop() {
 	e, n := t.e, t.n
-	t.reader = e.readers.Get().(*content.Reader)
-	defer func() { e.readers.Put(t.reader); t.reader = nil }()
+	defer t.borrowReader()()
 	for again := true; again; {
 		if t.settle {
 			e.retryDebts(n)
@@ -118,6 +117,11 @@ func (t *task) loop() {
 		again = n.want && t.ctx.Err() == nil && t.prepare(now)
 		e.mu.Unlock()
 	}
+}
+
+func (t *task) borrowReader() (giveBack func()) {
+	t.reader = t.e.readers.Get().(*content.Reader)
+	return func() { t.e.readers.Put(t.reader); t.reader = nil }
 }
 
 func (t *task) runOnce() {
@@ -170,7 +174,9 @@ func (t *task) account(now time.Time) {
 	if t.flushing && t.files > 0 {
 		n.pushed = false // it may let go of a part at a time
 	}
-	if n.source && e.cfg.UntilIdle {
+	if n.listens() && (t.err == nil || !e.cfg.UntilIdle) {
+		n.woken = n.woken || t.files > 0 || t.err != nil
+	} else if n.source && e.cfg.UntilIdle {
 		n.exhausted = t.err != nil || !n.plan.Instance.Polls() || t.files == 0 && t.wakeAt.IsZero()
 	}
 	if n.once {
@@ -180,6 +186,9 @@ func (t *task) account(now time.Time) {
 
 // WakeAt implements proc.Task.
 func (t *task) WakeAt(at time.Time) { t.wakeAt = sooner(t.wakeAt, at) }
+
+// Fed implements proc.Task.
+func (t *task) Fed() bool { return !t.n.source }
 
 // Yield implements proc.Task.
 func (t *task) Yield() { t.yield = max(t.yield, t.n.plan.Yield) }

@@ -15,6 +15,7 @@ type Figures struct {
 
 	// Of a component.
 	Phase engine.Phase
+	Note  string
 	// Trouble says why a component has work left that is not queued, or why a connection's FlowFiles do not move.
 	Trouble string
 
@@ -68,11 +69,11 @@ func (m *Monitor) Snapshot() *Snapshot {
 	status := m.observe(s.View)
 	s.figures, s.spare = make(map[string]*Figures, len(m.born)), make([]Figures, 0, len(m.born))
 	for id, a := range status.Services {
-		*s.at(id) = Figures{Phase: a.Phase, Trouble: a.Trouble, Recent: Values{Tasks: int64(a.Tasks)}}
+		*s.at(id) = Figures{Phase: a.Phase, Note: a.Note, Trouble: a.Trouble, Recent: Values{Tasks: int64(a.Tasks)}}
 	}
 	for i := range status.Components {
 		c := &status.Components[i]
-		*s.at(c.ID) = Figures{Phase: c.Phase, Trouble: c.Trouble}
+		*s.at(c.ID) = Figures{Phase: c.Phase, Note: c.Note, Trouble: c.Trouble}
 	}
 	for i := range status.Queues {
 		if q := &status.Queues[i]; q.Link != nil {

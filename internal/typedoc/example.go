@@ -100,6 +100,8 @@ func (e *example) tell(command string, args []string, line string) {
 		e.printf("\nThe state%s is now %s.\n", e.which(" of ", a[0]), orNothing(codes(rest(1), ", ")))
 	case "logged":
 		e.printf("\nThe log has %s.\n", code(a[1]))
+	case "note":
+		e.printf("\nThe card%s says %s.\n", e.which(" of ", a[0]), code(a[1]))
 	case "advance":
 		e.printf("\nTime passes: %s.\n", a[0])
 	case "crash":

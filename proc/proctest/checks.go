@@ -20,6 +20,7 @@ var checks = map[string]command{
 
 	"invalid": {2, func(s *script, a []string) { s.anyHas("problem", s.flow.Problems(a[0]), a[1]) }},
 	"logged":  {2, func(s *script, a []string) { s.anyHas("log line", s.flow.Logs(a[0]), a[1]) }},
+	"note":    {2, func(s *script, a []string) { s.anyHas("note", []string{s.flow.Note(a[0])}, a[1]) }},
 	"valid": {1, func(s *script, a []string) {
 		if problems := s.flow.Problems(s.flow.configurable(a[0]).Name); problems != nil {
 			s.Errorf("it is invalid: %q", problems)

@@ -329,6 +329,9 @@ func (f *Flow) State(name string) map[string]string { return f.opened().State(na
 // Counters returns a processor's counters.
 func (f *Flow) Counters(name string) map[string]int64 { return f.opened().Counters(name) }
 
+// Note returns the line that a running component shows on its card.
+func (f *Flow) Note(name string) string { return f.opened().Activity(f.configurable(name).ID).Note }
+
 // Logs returns all that a component has logged, each line starting with its level.
 func (f *Flow) Logs(name string) []string { return f.log.of(name) }
 

@@ -49,6 +49,7 @@ import (
 //	stays NAME N                           so many FlowFiles wait for the processor
 //	invalid NAME PART; valid NAME          the component has a problem with this text in it, or has none
 //	logged NAME PART; silent NAME          it has logged a line with this text, or nothing from WARN up
+//	note NAME PART                         its card shows a note with this text
 //	file PATH FILE; ls PATH NAME...        a file has this content; a folder has just these entries
 //	state NAME KEY=VALUE...                the whole of its state
 func Run(t *testing.T, pattern string) {
