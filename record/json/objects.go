@@ -4,14 +4,14 @@ import (
 	"errors"
 	"io"
 
+	"millrace/lang/charset"
 	"millrace/record"
-	"millrace/record/internal/textio"
 )
 
 // EachObject passes each object that a Reader would take for a record to visit, as a map, until visit returns false.
 // It needs no schema, and so no first pass. The map is valid only during the call.
 func EachObject(open func() *io.SectionReader, visit func(record.Value) bool) error {
-	c := newCursor(func() (io.Reader, error) { return textio.Decode(open(), nil) }, ReadOptions{})
+	c := newCursor(func() (io.Reader, error) { return charset.Decode(open(), nil) }, ReadOptions{})
 	defer c.close()
 	for arena := new(record.Arena); ; arena.Reset() {
 		text, err := c.next()
