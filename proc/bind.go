@@ -180,6 +180,7 @@ func (b *binder) bindRelationships() {
 			use(r)
 		}
 	}
+	b.bindNumbered(use)
 	for _, rules := range in.spec.ruleRels {
 		for _, name := range in.spec.dynamic.names {
 			r := &Rel{name: name, doc: rules.doc, index: -1}

@@ -76,7 +76,7 @@ func (c *Ctx) State() State {
 	if c.task().in.spec.d.StateDoc == "" {
 		panic("proc: the spec does not declare State")
 	}
-	return State{c.session}
+	return State{s: c.session}
 }
 
 // Count adds to one of the processor's counters, at commit.

@@ -32,7 +32,7 @@ func (c *Ctx) Owe(d *Debt, key, data string) {
 
 // Owes reports whether a debt on key is recorded and not yet settled. A source skips what it still owes on.
 func (c *Ctx) Owes(d *Debt, key string) bool {
-	_, pending := c.task().latest[effectKey{d.kind, key}]
+	_, pending := c.task().latest[effectKey{debt: d.kind, key: key}]
 	return pending || c.session.task.Owes(d.kind, key)
 }
 

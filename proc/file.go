@@ -27,6 +27,7 @@ type File struct {
 	fate     fate
 	rel      *Rel
 	penalize bool
+	until    time.Time
 	spilled  bool // it was routed, and is written out
 	err      error
 	fault    error // on a root: the store failed it, whatever the component made of that
@@ -103,6 +104,9 @@ func (f *File) Stay() *File {
 	f.fate = stays
 	return f
 }
+
+// StayUntil is Stay for a FlowFile that has to wait, while those behind it need not. A run until idle waits with it.
+func (f *File) StayUntil(t time.Time) { f.Stay().until = t }
 
 // Penalize makes the FlowFile wait for the processor's penalty duration in the queue that it goes to.
 func (f *File) Penalize() *File { f.penalize = true; return f }

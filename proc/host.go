@@ -49,6 +49,8 @@ type Task interface {
 	Fed() bool
 	WakeAt(t time.Time)
 	Yield()
+	Loop(r *Rel) Loop
+	Room(r *Rel) (files, bytes int64)
 
 	// ReadContent fills p from a claim. It and the writers may be used from several goroutines.
 	ReadContent(c flowfile.Claim, p []byte, off int64) error
@@ -59,6 +61,9 @@ type Task interface {
 
 	State(key string) (string, bool)
 	StateKeys() iter.Seq[string]
+	// Lock gives the task a shared table to itself until Unlock.
+	Lock(name string, patience time.Duration) (SharedTable, error)
+	Unlock()
 	Owes(kind, key string) bool
 	Intent(id flowfile.UUID) (note string, ok bool)
 	LogIntents(notes map[flowfile.UUID]string) error
@@ -70,6 +75,15 @@ type Task interface {
 	Commit(t *Txn) error
 	// Rollback returns the records, penalized if there is a cause.
 	Rollback(cause error)
+}
+
+// A SharedTable is what has been committed to a [Shared] table.
+type SharedTable interface {
+	Get(key string) (string, bool)
+	Keys() iter.Seq[string]
+	Memo() *any
+	Watch() uint64
+	Settings(name string) []any
 }
 
 // A ContentWriter makes new content. Exactly one of Finish and Abort ends it.
@@ -96,6 +110,7 @@ type Outcome struct {
 	Rel      *Rel // nil if the FlowFile was dropped, or stays
 	Stay     bool // Base goes back to its queue, and there is no Next
 	Penalize bool
+	Until    time.Time // with Stay: it is not offered again before this
 	Err      error
 }
 
@@ -114,6 +129,7 @@ const (
 type SideEffect struct {
 	Kind       EffectKind
 	Debt       string
+	Table      string // the name of a shared table, if the state is not the processor's own
 	Key, Value string
 	Delta      int64
 	Cause      *flowfile.Record // the FlowFile whose retry undoes it, if there is one

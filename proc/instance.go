@@ -41,6 +41,12 @@ func (in *Instance) Serial() bool {
 	return in.shape.serial || slices.ContainsFunc(in.spec.serialWhen, holds)
 }
 
+// AnyOutput reports whether the instance can run while some of its outputs are full; see [Spec.AnyOutput].
+func (in *Instance) AnyOutput() bool { return slices.ContainsFunc(in.spec.anyOutput, holds) }
+
+// RunsAtStart reports whether the spec says [Spec.RunsAtStart].
+func (in *Instance) RunsAtStart() bool { return in.spec.atStart }
+
 // Verify runs the spec's checks against the host.
 func (in *Instance) Verify(h Host) (problems []error) {
 	for _, check := range in.spec.verifiers {

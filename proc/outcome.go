@@ -56,7 +56,7 @@ func (s *Session) outcomes(list []Outcome, files []*File) []Outcome {
 func (f *File) outcome(now int64) Outcome {
 	o := Outcome{Rel: f.rel, Penalize: f.penalize || f.rel != nil && f.rel.penalizes, Err: f.err}
 	if o.Base = f.base; f.fate == stays || f.fate == failed && f.rel == nil {
-		o.Stay = true
+		o.Stay, o.Until = true, f.until
 		return o
 	}
 	o.Next = &flowfile.Record{UUID: f.uuid, Attrs: f.inherited().With(f.edits), Content: f.claim, Entered: now, LineageStart: now}

@@ -67,5 +67,5 @@ type RuleRels struct {
 // When makes the relationships exist only while all the conditions hold.
 func (r *RuleRels) When(conds ...Cond) *RuleRels { r.when = append(r.when, conds...); return r }
 
-// At returns the relationship of the i'th added property.
+// At returns the relationship of the i'th added property, or with the i'th number.
 func (r *RuleRels) At(i int) *Rel { return r.rels[i] }

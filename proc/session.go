@@ -21,6 +21,7 @@ type Session struct {
 	latest  map[effectKey]int // the last effect on each state key and debt
 	hooks   []hook
 	intents map[flowfile.UUID]string
+	shared  map[string]SharedTable // those that it has locked
 	scratch []any
 	txn     Txn
 
@@ -38,7 +39,7 @@ type Session struct {
 
 type savepoint struct{ files, effects, hooks int }
 
-type effectKey struct{ debt, key string }
+type effectKey struct{ debt, table, key string }
 
 type hook struct {
 	committed, undone func()
@@ -126,7 +127,7 @@ func (s *Session) addEffect(e SideEffect) {
 		e.Cause = s.current.base
 	}
 	if e.Kind != AddToCounter {
-		s.latest[effectKey{e.Debt, e.Key}] = len(s.effects)
+		s.latest[effectKey{e.Debt, e.Table, e.Key}] = len(s.effects)
 	}
 	s.effects = append(s.effects, e)
 }
@@ -213,7 +214,7 @@ func (s *Session) undoTo(p savepoint) {
 		clear(s.latest)
 		for i, e := range s.effects {
 			if e.Kind != AddToCounter {
-				s.latest[effectKey{e.Debt, e.Key}] = i
+				s.latest[effectKey{e.Debt, e.Table, e.Key}] = i
 			}
 		}
 	}
@@ -239,4 +240,8 @@ func (s *Session) reset() {
 	s.unit, s.current, s.fault, s.txn.Retried = savepoint{}, nil, nil, nil
 	s.maySpill, s.spilled, s.made = false, false, 0
 	s.release()
+	if len(s.shared) > 0 {
+		clear(s.shared)
+		s.task.Unlock()
+	}
 }

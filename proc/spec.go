@@ -6,18 +6,23 @@ import "slices"
 type Spec struct {
 	d Description
 
-	dynamic    *Dynamic
-	annotation *annotation
-	ruleRels   []*RuleRels
-	failure    *Rel
-	migrations []func(map[string]string)
-	validators []func() error
-	verifiers  []func(*Ctx) error
-	resources  []resource
-	debts      []*Debt
-	resume     func(*Ctx, []string) error
-	serialWhen [][]Cond
-	perTask    int
+	dynamic      *Dynamic
+	annotation   *annotation
+	ruleRels     []*RuleRels
+	failure      *Rel
+	migrations   []func(map[string]string)
+	validators   []func() error
+	verifiers    []func(*Ctx) error
+	resources    []resource
+	debts        []*Debt
+	resume       func(*Ctx, []string) error
+	serialWhen   [][]Cond
+	anyOutput    [][]Cond
+	atStart      bool
+	shares       func() (string, any)
+	numbered     *RuleRels
+	numberedUpTo *Prop[int]
+	perTask      int
 }
 
 // A Description is what a spec says of its type. It yields the docs page and the descriptors.
@@ -93,6 +98,9 @@ func (s *Spec) NodeBound() *Spec { s.d.NodeBound = true; return s }
 
 // Every sets the schedule of a new processor, such as "1 min". The default is "0 sec".
 func (s *Spec) Every(period string) *Spec { s.d.DefaultPeriod = period; return s }
+
+// RunsAtStart has a processor that takes input run when it is started, even if there is none, so that it can ask for [Ctx.WakeAt].
+func (s *Spec) RunsAtStart() *Spec { s.atStart = true; return s }
 
 // Serial limits the processor to one task at a time while all the conditions hold.
 func (s *Spec) Serial(when ...Cond) *Spec { s.serialWhen = append(s.serialWhen, when); return s }

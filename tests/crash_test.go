@@ -89,6 +89,17 @@ func TestCrashWithAllRunningAtOnce(t *testing.T) {
 	forCrashFlows(t, func(t *testing.T, f crashFlow) { must(t, crashEverywhere(f, []string{""}, newSaboteur(""))) })
 }
 
+// A first sighting must not become a duplicate, nor a signal count twice or be used up for nothing, nor a bin lose a piece.
+func TestCrashWhileCachingWaitingAndMerging(t *testing.T) {
+	f := joiningFlow()
+	for name, steps := range map[string][]string{"at once": {""}, "in turn": f.inTurn()} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			synctest.Test(t, func(t *testing.T) { must(t, crashEverywhere(f, steps, newSaboteur(""))) })
+		})
+	}
+}
+
 // The processors run in turn here, so that a flush that is left out breaks the same promise on every run.
 func TestCrashAtEveryOperation(t *testing.T) {
 	t.Parallel()

@@ -45,6 +45,7 @@ type crashFlow struct {
 	pipeline
 	input   map[string]string // by name in /in
 	outputs []string          // the contents wanted in /out, sorted
+	cached  []string          // the keys that the map cache is left with
 	moves   bool              // the input ends up in /done
 	counts  bool              // the outputs are numbered from 1 by the state of "number"
 }
@@ -81,6 +82,29 @@ func movingFlow() crashFlow {
 	for i := range 5 {
 		f.input[fmt.Sprint(i, ".txt")], f.outputs = padding(i), append(f.outputs, padding(i))
 	}
+	return f
+}
+
+// joiningFlow cuts each file up, drops the pieces of a file that it has seen, and joins the rest again once they have all signalled.
+func joiningFlow() crashFlow {
+	const cache = "Distributed Cache Service=cache"
+	f := crashFlow{name: "join", input: map[string]string{}, pipeline: pipeline{
+		{name: "cache", kind: "MapCacheClientService", properties: settings("Server Hostname=localhost")},
+		{name: "get", kind: "GetFile", properties: settings("Input Directory=/in", "Batch Size=2")},
+		{name: "dedupe", kind: "DetectDuplicate", onward: "non-duplicate", properties: settings(cache, "Cache Entry Identifier=${filename:substringBefore('.')}")},
+		{name: "cut", kind: "SegmentContent", onward: "segments", properties: settings("Segment Size=${fileSize:divide(2)} B")},
+		{name: "notify", kind: "Notify", properties: settings(cache, "Release Signal Identifier=${fragment.identifier}")},
+		{name: "wait", kind: "Wait", properties: settings(cache, "Release Signal Identifier=${fragment.identifier}", "Wait Mode=keep",
+			"Target Signal Count=2", "Releasable FlowFile Count=2")},
+		{name: "merge", kind: "MergeContent", onward: "merged", properties: settings("Merge Strategy=Defragment")},
+		{name: "rename", kind: "UpdateAttribute", properties: settings("filename=${UUID()}")},
+		{name: "put", kind: "PutFile", properties: settings("Directory=/out/new/folder", "Conflict Resolution Strategy=fail")},
+	}}
+	for i := range 3 {
+		text := padding(i) + padding(i)
+		f.input[fmt.Sprint(i, ".txt")], f.input[fmt.Sprint(i, ".again")], f.outputs = text, text, append(f.outputs, text)
+	}
+	f.cached = []string{"0", "1", "2"}
 	return f
 }
 
@@ -221,8 +245,12 @@ func (f crashFlow) nothingLeft(disk *memfs.FS, out map[string]string) error {
 	} else if len(pages) > 0 {
 		return fmt.Errorf("a page is left in %s", pages[0].Queue)
 	}
+	const cache = "shared/mapcache/4557"
+	if keys := slices.Sorted(maps.Keys(s.Table(cache))); !slices.Equal(keys, f.cached) {
+		return fmt.Errorf("the cache is left with %q", keys)
+	}
 	for _, table := range s.Tables() {
-		if !strings.HasPrefix(table, "state/") && !strings.HasPrefix(table, "counters/") {
+		if table != cache && !strings.HasPrefix(table, "state/") && !strings.HasPrefix(table, "counters/") {
 			return fmt.Errorf("%s is left with %q", table, s.Table(table))
 		}
 	}

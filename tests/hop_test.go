@@ -58,3 +58,35 @@ func BenchmarkHop(b *testing.B) {
 	}
 	must(b, e.Close(b.Context()))
 }
+
+// BenchmarkStep gives the CPU time for making a small FlowFile and sending it through one step, on the real disk.
+func BenchmarkStep(b *testing.B) {
+	const files = 5000
+	for _, step := range []stage{
+		{kind: "DetectDuplicate", properties: settings("Distributed Cache Service=cache", "Cache Entry Identifier=${uuid}")},
+		{kind: "MergeContent"},
+		{kind: "CompressContent", properties: settings("Compression Format=gzip")},
+	} {
+		b.Run(step.kind, func(b *testing.B) {
+			step.name = "step"
+			row := pipeline{
+				{name: "cache", kind: "MapCacheClientService", properties: settings("Server Hostname=localhost")},
+				{name: "server", kind: "MapCacheServer"},
+				{name: "source", kind: "GenerateFlowFile", properties: settings(fmt.Sprint("Batch Size=", files), "Custom Text=hello")}, step,
+			}
+			e, err := engine.Open(engine.Config{Store: store.Options{Dir: b.TempDir()}})
+			must(b, err)
+			must(b, e.Apply(b.Context(), row.plan("step")))
+			before := processCPU(b)
+			for b.Loop() {
+				must(b, e.RunOnce("source"))
+				must(b, e.Quiet(b.Context()))
+			}
+			b.ReportMetric(float64(processCPU(b)-before)/1e3/float64(b.N*files), "cpu-µs/FlowFile")
+			if left := e.Queued("source/success").Count + e.Queued("step/failure").Count; left > 0 {
+				b.Errorf("%d FlowFiles did not get through", left)
+			}
+			must(b, e.Close(b.Context()))
+		})
+	}
+}

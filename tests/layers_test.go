@@ -41,6 +41,7 @@ var layers = []string{
 	"internal/refusal",
 	"components",
 	"examples",
+	"service",
 	"proc",
 	"lang/recordpath",
 	"record",

@@ -4,7 +4,9 @@ package all
 import (
 	// Each family registers its types when it is imported.
 	_ "millrace/components/attributes"
+	_ "millrace/components/caching"
 	_ "millrace/components/files"
+	_ "millrace/components/flowcontrol"
 	_ "millrace/components/generate"
 	_ "millrace/components/json"
 	_ "millrace/components/packaging"

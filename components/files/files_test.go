@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	_ "millrace/components/caching"
 	_ "millrace/components/records"
 	"millrace/proc/proctest"
 	"millrace/vfs"

@@ -101,7 +101,10 @@ func (l *lister) news(c *proc.Ctx, fsys vfs.FS) (found []listed, err error) {
 	if err != nil {
 		return nil, err
 	}
-	memory := l.tracking.recall(c, sc, l.filter.Settings())
+	memory, err := l.tracking.recall(c, sc, l.filter.Settings())
+	if err != nil {
+		return nil, err
+	}
 	for _, e := range listing.Entries {
 		if err := c.Context().Err(); err != nil {
 			return nil, err
@@ -123,8 +126,7 @@ func (l *lister) news(c *proc.Ctx, fsys vfs.FS) (found []listed, err error) {
 			sc.Complain(c, e.Path(), err)
 		}
 	}
-	memory.forgetGone(listing)
-	return found, nil
+	return found, memory.finish(listing)
 }
 
 func (l *lister) ready(c *proc.Ctx, e dirscan.Entry, info fs.FileInfo) bool {

@@ -196,8 +196,8 @@ func applyGroup(e *edit, g *flow.Group, in *groupInput) error {
 		field, given *string
 		values       []string
 	}{
-		{"FlowFile concurrency", &g.FlowFileConcurrency, in.Concurrency, []string{"UNBOUNDED", "SINGLE_FLOWFILE_PER_NODE", "SINGLE_BATCH_PER_NODE"}},
-		{"outbound policy", &g.OutboundPolicy, in.OutboundPolicy, []string{"STREAM_WHEN_AVAILABLE", "BATCH_OUTPUT"}},
+		{"FlowFile concurrency", &g.FlowFileConcurrency, in.Concurrency, []string{flow.Unbounded, flow.SingleFlowFile, flow.SingleBatch}},
+		{"outbound policy", &g.OutboundPolicy, in.OutboundPolicy, []string{flow.StreamOutput, flow.BatchOutput}},
 		{"execution engine", &g.ExecutionEngine, in.ExecutionEngine, []string{"INHERITED", "STANDARD", "STATELESS"}},
 	} {
 		if set(s.field, s.given); s.given != nil && !slices.Contains(s.values, *s.given) {

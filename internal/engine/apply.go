@@ -98,6 +98,7 @@ func (e *Engine) adopt(plan *flow.Plan, same func(*flow.Component) bool) {
 	for _, n := range fresh {
 		e.wire(n)
 	}
+	e.adoptGates(plan)
 	e.reportStrayDebts()
 }
 

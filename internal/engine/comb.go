@@ -215,7 +215,7 @@ func (c *combing) handle(ctx context.Context, records []*flowfile.Record) (err e
 		}
 	}
 	q.insert(kept, e.cfg.Clock.Now().UnixMilli())
-	e.poke(q.from)
+	e.drained(q)
 	q.swapping = false // nobody sees this: swapOut marks the queue again before it lets go of mu
 	e.swapOut(q)
 	if q.swapping = true; c.Progress != nil {

@@ -43,6 +43,8 @@ func (t *task) Commit(txn *proc.Txn) error {
 		if o.Stay && o.Penalize {
 			o.Base.PenalizedUntil = t.afterError(now)
 			t.progress = t.progress || o.Base.PenalizedUntil > now.UnixMilli()
+		} else if o.Stay && o.Until.After(now) {
+			o.Base.PenalizedUntil, t.progress = o.Until.Add(time.Millisecond-1).UnixMilli(), true
 		} else if !o.Stay && !again {
 			t.route(o, now)
 		}
@@ -104,4 +106,5 @@ func (t *task) Rollback(cause error) {
 		}
 	}
 	t.release()
+	t.endCrossing(false)
 }

@@ -31,6 +31,7 @@ func (t *task) deliver() {
 		}
 		e.feed(q.to)
 	}
+	t.endCrossing(true)
 	if t.aim == writingBatchTime && len(t.changes) > 0 {
 		e.outside++
 	}
@@ -79,7 +80,7 @@ func (t *task) release() {
 	}
 	if len(t.taken) > 0 {
 		for _, in := range n.inputs {
-			e.poke(in.from)
+			e.drained(in)
 		}
 	}
 	clear(t.taken)

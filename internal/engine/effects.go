@@ -13,6 +13,8 @@ func (t *task) puts(effects []proc.SideEffect, retried map[*flowfile.Record]bool
 	for _, effect := range effects {
 		switch {
 		case retried[effect.Cause]:
+		case effect.Table != "":
+			puts = append(puts, t.sharedPut(effect))
 		case effect.Kind == proc.SetState:
 			puts = append(puts, frame.Put{Table: t.tables.state, Key: effect.Key, Value: effect.Value})
 		case effect.Kind == proc.DeleteState:
@@ -28,7 +30,7 @@ func (t *task) puts(effects []proc.SideEffect, retried map[*flowfile.Record]bool
 	for name, delta := range counted {
 		puts = append(puts, frame.Put{Table: t.tables.counters, Key: name, Value: strconv.FormatInt(delta, 10), Op: frame.Add})
 	}
-	return t.endIntents(puts), owed
+	return t.crossingPuts(t.endIntents(puts)), owed
 }
 
 func with[K comparable, V any](m map[K]V, key K, value V) map[K]V {

@@ -42,6 +42,8 @@ type Config struct {
 	UntilIdle bool
 	// SwapAt is how many of a queue's FlowFiles may be in memory. The default is 20,000.
 	SwapAt int
+
+	sharedFrom *store.Store // where a rehearsal's shared tables start from
 }
 
 func (cfg Config) withDefaults() Config {
@@ -82,6 +84,8 @@ type Engine struct {
 	byID     map[string]*node
 	services map[string]*service
 	queues   map[string]*queue
+	gates    map[string]*gate
+	shared   map[string]*sharedTable
 	busy     int    // goroutines at work
 	runs     uint64 // how often one has been started
 	outside  uint64 // how many commits have come from steps that change the outside

@@ -100,6 +100,6 @@ func (e *Engine) expire(q *queue, records []*flowfile.Record) bool {
 		}
 	}
 	q.expired += int64(len(records))
-	e.poke(q.from)
+	e.drained(q)
 	return true
 }

@@ -41,5 +41,5 @@ func (e *Engine) PutCopy(id string, of *flowfile.Record, content io.Reader) erro
 // Rehearsal returns the configuration of an engine that runs until idle on a store of its own, and whose components
 // see this host as this engine's do.
 func (e *Engine) Rehearsal() Config {
-	return Config{HostFS: e.cfg.HostFS, OwnPaths: e.ownPaths, Clock: e.cfg.Clock, Node: e.cfg.Node, UntilIdle: true}
+	return Config{HostFS: e.cfg.HostFS, OwnPaths: e.ownPaths, Clock: e.cfg.Clock, Node: e.cfg.Node, UntilIdle: true, sharedFrom: e.store}
 }

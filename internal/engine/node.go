@@ -32,7 +32,9 @@ type node struct {
 	routes    []route // by relationship; a port or funnel has one
 	source    bool
 	maxTasks  int
-	oneByOne  bool // it is given no batch that it does not ask for
+	anyOutput bool
+	gate      *gate // of a port's group, if that has one
+	oneByOne  bool  // it is given no batch that it does not ask for
 
 	active, disabled bool // what the plan says
 	want, once       bool // what is asked for now
@@ -72,6 +74,7 @@ func (e *Engine) newNode(c *flow.Component, old *node) *node {
 	}
 	if c.Instance != nil {
 		n.source = c.Instance.Describe().Input != proc.InputRequired && !c.Fed()
+		n.anyOutput = c.Instance.AnyOutput()
 		// A schedule says how often it runs, not how often each of several tasks does.
 		if c.Instance.Serial() || c.Period > 0 || c.Cron != nil || n.source && e.cfg.UntilIdle {
 			n.maxTasks = 1
@@ -155,6 +158,9 @@ func (e *Engine) start(n *node) {
 				next.nextRun = n.nextRun
 			}
 			n.state, n.trouble, n.pace, n.paused = running, "", next, false
+			if in := n.plan.Instance; in != nil && in.RunsAtStart() {
+				n.wakeAt = e.cfg.Clock.Now()
+			}
 		} else if n.state = stopped; ctx.Err() == nil {
 			n.trouble = "It cannot start: " + err.Error()
 			n.host.Log(proc.Error, nil, n.trouble)
@@ -202,6 +208,9 @@ func (e *Engine) stop(n *node) {
 	}, func() {
 		e.giveBack(slices.Collect(maps.Keys(n.held)))
 		clear(n.held)
+		for _, table := range e.shared {
+			delete(table.watchers, n)
+		}
 		n.state = stopped
 		e.changed.Broadcast()
 		e.poke(n)

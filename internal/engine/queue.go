@@ -24,6 +24,8 @@ type queue struct {
 	link     *flow.Link // nil if the flow has no such connection
 	from, to *node
 	order    *ordering
+	gates    []*gate // those that may open when it is empty
+	gathers  bool    // a whole batch collects in it, so it never pushes back
 
 	ready     []*flowfile.Record // in order
 	penalized []*flowfile.Record // by the end of their penalty
@@ -41,7 +43,7 @@ type queue struct {
 }
 
 func (q *queue) full() bool {
-	return q.link.MaxCount > 0 && q.count >= q.link.MaxCount || q.link.MaxBytes > 0 && q.bytes >= q.link.MaxBytes
+	return !q.gathers && (q.link.MaxCount > 0 && q.count >= q.link.MaxCount || q.link.MaxBytes > 0 && q.bytes >= q.link.MaxBytes)
 }
 
 // arrive adds FlowFiles that are new to the queue. For those that were recovered, now is 0.

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"math"
-	"slices"
 	"time"
 )
 
@@ -76,7 +74,7 @@ func (e *Engine) workAt(n *node, now time.Time) (at time.Time) {
 	if n.plan.Instance == nil && len(n.outputs) == 0 {
 		return at // FlowFiles rest before a funnel or port that leads nowhere
 	}
-	if n.fullOutput() == nil {
+	if n.mayWake() {
 		if at = n.wakeAt; n.flush {
 			return now
 		}
@@ -92,38 +90,6 @@ func (n *node) inputAt(now time.Time) (at time.Time) {
 		}
 	}
 	return at
-}
-
-func (n *node) fullOutput() *queue {
-	if i := slices.IndexFunc(n.outputs, (*queue).full); i >= 0 {
-		return n.outputs[i]
-	}
-	return nil
-}
-
-// mayTakeFrom applies back pressure. A cycle whose queues are all full would deadlock, so a node that only its
-// own cycle blocks may go on with a full queue of that cycle: that moves FlowFiles round, and lets no new one in.
-func (n *node) mayTakeFrom(in *queue) bool {
-	for _, out := range n.outputs {
-		if out.full() && (!out.link.Cyclic || !in.link.Cyclic || !in.full()) {
-			return false
-		}
-	}
-	return true
-}
-
-// room returns how much more the outputs take before one of them pushes back, and at least enough for one FlowFile.
-func (n *node) room() Amount {
-	room := Amount{largestBatch, math.MaxInt64}
-	for _, q := range n.outputs {
-		if q.link.MaxCount > 0 {
-			room.Count = min(room.Count, q.link.MaxCount-q.count)
-		}
-		if q.link.MaxBytes > 0 {
-			room.Bytes = min(room.Bytes, q.link.MaxBytes-q.bytes)
-		}
-	}
-	return Amount{max(1, room.Count), max(1, room.Bytes)}
 }
 
 const (

@@ -111,7 +111,9 @@ func (q *queue) why() (why string, stuck bool) {
 		return n.plan.Name + " is invalid", true
 	case n.state != running:
 		return cmp.Or(n.trouble, n.plan.Name+" is stopped"), true
-	case !n.mayTakeFrom(q):
+	case n.gate != nil && n.gate.porter == nil && n.gate.shutFor(n) != "":
+		return n.plan.Name + " waits, since " + n.gate.shutFor(n), true
+	case !n.mayTakeFrom(q) && n.fullOutput() != nil:
 		return fmt.Sprintf("%s is held back by the full queue to %s", n.plan.Name, n.fullOutput().to.plan.Path()), true
 	case len(q.penalized)+len(q.coldPages) > 0:
 		return "penalized: " + cmp.Or(q.trouble, q.from.totals.LastError, "by "+q.from.plan.Name), true
@@ -132,5 +134,17 @@ func (e *Engine) Counters(id string) map[string]int64 {
 	return counters
 }
 
-// State returns a component's state.
-func (e *Engine) State(id string) map[string]string { return e.store.Table(tablesOf(id).state) }
+// State returns a component's state. The values of a shared table are FlowFiles' data, so only their sizes are given.
+func (e *Engine) State(id string) map[string]string {
+	e.mu.Lock()
+	shared := e.sharedOf(id)
+	e.mu.Unlock()
+	if shared == nil {
+		return e.store.Table(tablesOf(id).state)
+	}
+	sizes := map[string]string{}
+	for key, value := range e.store.Table(shared.table) {
+		sizes[key] = units.FormatSize(int64(len(value)))
+	}
+	return sizes
+}

@@ -29,6 +29,10 @@ func (e *Engine) ClearState(id string, keys []string, user string) error {
 			}
 		}
 		table := tablesOf(id).state
+		if shared := e.sharedOf(id); shared != nil {
+			defer shared.takeTurn()()
+			table = shared.table
+		}
 		if keys == nil {
 			keys = e.keysOf(table)
 		}

@@ -14,9 +14,15 @@ func (t *task) Take(limit int) []*flowfile.Record {
 		room = Amount{int64(t.batch), t.roomBytes}
 	}
 	e.mu.Lock()
+	if n.gate != nil {
+		room.Count = t.beginCrossing(room.Count)
+	}
 	n.nextInput++
 	for i, start := 0, n.nextInput; i < len(n.inputs) && room.Count > 0 && room.Bytes > 0; i++ {
 		t.takeFrom(n.inputs[(start+i)%len(n.inputs)], &room)
+	}
+	if t.crossing.gate != nil {
+		t.planCrossing()
 	}
 	if len(t.taken) > from {
 		t.took, n.pushed = true, false
@@ -41,7 +47,7 @@ func (t *task) Take(limit int) []*flowfile.Record {
 }
 
 func (t *task) takeFrom(q *queue, room *Amount) {
-	if q.thaw(t.Now().UnixMilli()); !t.n.mayTakeFrom(q) || !t.e.loadDue(q) {
+	if q.thaw(t.Now().UnixMilli()); !t.n.hasRoomFor(q) || !t.e.loadDue(q) {
 		t.progress = t.progress || q.swapping // it was not offered the FlowFiles, and is poked when it can be
 		return
 	}
@@ -58,6 +64,9 @@ func (t *task) takeFrom(q *queue, room *Amount) {
 func (t *task) Spent(files int) bool {
 	if t.n.source && (!t.repeats || files >= t.batch) || files >= 2*largestBatch || t.yield > 0 || t.ctx.Err() != nil {
 		return true
+	}
+	if len(t.locked) > 0 && len(t.n.plan.Retried) > 0 {
+		return true // the next FlowFile would build on a change that a retry undoes
 	}
 	return t.written.Load() >= t.roomBytes || t.Now().Sub(t.began) >= 2*t.aim
 }

@@ -35,6 +35,8 @@ type task struct {
 	run
 	taken    []*flowfile.Record
 	reserved int64
+	locked   []*tableLock
+	crossing crossing
 	commit
 
 	read, written atomic.Int64
@@ -139,7 +141,11 @@ func (t *task) runOnce() {
 func (t *task) passOn() error {
 	txn := &t.passing
 	for _, r := range t.Take(0) {
-		txn.Outcomes = append(txn.Outcomes, proc.Outcome{Change: flowfile.Moved(r, "")})
+		change := flowfile.Moved(r, "")
+		if labels := t.crossing.labels; labels != nil {
+			change.Edits, change.Next.Attrs = labels, r.Attrs.With(labels)
+		}
+		txn.Outcomes = append(txn.Outcomes, proc.Outcome{Change: change})
 	}
 	err := t.Commit(txn)
 	clear(txn.Outcomes)
@@ -172,7 +178,9 @@ func (t *task) account(now time.Time) {
 		n.idleUntil = now.Add(n.idle.next(idleFirst, idleLongest))
 	}
 	if t.flushing && t.files > 0 {
-		n.pushed = false // it may let go of a part at a time
+		for _, other := range e.nodes {
+			other.pushed = false // it may let go of a part at a time, and what it let go may free what others hold
+		}
 	}
 	if n.listens() && (t.err == nil || !e.cfg.UntilIdle) {
 		n.woken = n.woken || t.files > 0 || t.err != nil

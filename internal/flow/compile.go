@@ -171,9 +171,10 @@ func (c *compiler) checkGroup(s *scope) {
 			invalid(ofSetting(field, fmt.Errorf("Its %s is %s, which Millrace does not have. Set it to %s", setting, value, supported[0])))
 		}
 	}
-	refuse("flowfileConcurrency", "FlowFile concurrency", g.FlowFileConcurrency, "UNBOUNDED")
+	if err := c.gate(s); err != nil {
+		invalid(err)
+	}
 	refuse("executionEngine", "execution engine", g.ExecutionEngine, "STANDARD", "INHERITED")
-	// The outbound policy counts only with a FlowFile concurrency, so it needs no check of its own.
 	for _, remote := range g.RemoteGroups {
 		c.problem(where, fmt.Errorf("It holds the remote process group %q, and Millrace has no site-to-site", remote.Name))
 	}

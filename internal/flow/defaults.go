@@ -69,8 +69,8 @@ func fillDefaults(part Part, parent *Group) {
 		orElse(&p.DefaultMaxCount, new(*parent.DefaultMaxCount))
 		orElse(&p.DefaultMaxSize, parent.DefaultMaxSize)
 		orElse(&p.DefaultExpiration, parent.DefaultExpiration)
-		orElse(&p.FlowFileConcurrency, "UNBOUNDED")
-		orElse(&p.OutboundPolicy, "STREAM_WHEN_AVAILABLE")
+		orElse(&p.FlowFileConcurrency, Unbounded)
+		orElse(&p.OutboundPolicy, StreamOutput)
 		orElse(&p.ExecutionEngine, "INHERITED")
 	}
 }

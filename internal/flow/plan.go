@@ -16,6 +16,7 @@ type Plan struct {
 	Components []*Component // processors, ports and funnels
 	Services   []*Component
 	Links      []*Link
+	Gates      []Gate
 	// Problems are those of groups and connections. Each component holds its own.
 	Problems []Problem
 

@@ -51,7 +51,7 @@ var checks = map[string]command{
 		}
 	}},
 	"state": {1, func(s *script, a []string) {
-		if got := s.flow.State(s.flow.processor(a[0]).ID); !maps.Equal(got, s.pairs(a[1:])) {
+		if got := s.flow.State(a[0]); !maps.Equal(got, s.pairs(a[1:])) {
 			s.Errorf("its state is %q", got)
 		}
 	}},

@@ -323,8 +323,15 @@ func (f *Flow) list(queue string) (files []FlowFile) {
 	return files
 }
 
-// State returns a processor's state.
-func (f *Flow) State(name string) map[string]string { return f.opened().State(name) }
+// State returns a processor's or a service's state.
+func (f *Flow) State(name string) map[string]string {
+	f.t.Helper()
+	id := f.configurable(name).ID
+	if id != name && f.opened().Activity(id).Phase == "" {
+		f.apply("/none") // only a service that the engine knows can say which table it shares
+	}
+	return f.opened().State(id)
+}
 
 // Counters returns a processor's counters.
 func (f *Flow) Counters(name string) map[string]int64 { return f.opened().Counters(name) }
