@@ -12,4 +12,5 @@ import (
 	_ "millrace/components/packaging"
 	_ "millrace/components/records"
 	_ "millrace/components/text"
+	_ "millrace/components/xml"
 )

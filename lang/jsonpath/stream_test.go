@@ -10,6 +10,24 @@ import (
 	"millrace/lang/jsontree"
 )
 
+// BenchmarkTwoFields is EvaluateJsonPath's work on one small event.
+func BenchmarkTwoFields(b *testing.B) {
+	const event = `{"id": 1, "customer": "customer-8805", "city": "São Paulo", "level": "error", "quantity": 131, "price": 155.55, ` +
+		`"paid": false, "day": "2025-08-25", "sku": "SKU-7311d8a3", "note": "left at the side door"}`
+	level, _ := Compile("$.level")
+	city, _ := Compile("$.city")
+	wanted, in := Wanted(level, city), strings.NewReader("")
+	var d jsontree.Decoder
+	b.ReportAllocs()
+	for b.Loop() {
+		in.Reset(event)
+		d.Reset(in, jsontree.Options{MaxString: 20 << 20})
+		doc, _ := d.Value(wanted)
+		_, _ = level.Get(doc)
+		_, _ = city.Get(doc)
+	}
+}
+
 func anyValue(t *rapid.T, depth int) *Value {
 	switch v := jsontree.NewObject(); rapid.IntRange(-min(depth, 1)*4, 1).Draw(t, "kind") {
 	case 0:

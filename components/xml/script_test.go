@@ -1,0 +1,9 @@
+package xml
+
+import (
+	"testing"
+
+	"millrace/proc/proctest"
+)
+
+func TestScripts(t *testing.T) { proctest.Run(t, "testdata/*/*.txtar") }
