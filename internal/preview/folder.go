@@ -51,6 +51,14 @@ func (h *onlooker) Identity() (id, name string) { return h.c.ID, h.c.Name }
 func (h *onlooker) OwnPaths() []string          { return h.cfg.OwnPaths }
 func (h *onlooker) Draining() bool              { return false }
 func (h *onlooker) Logs(level proc.Level) bool  { return level >= proc.Warn }
+func (h *onlooker) Note(string)                 {}
+func (h *onlooker) Wake()                       {}
+func (h *onlooker) HeldBack() bool              { return false }
+func (h *onlooker) ListenHost() string          { return h.cfg.ListenHost }
+
+func (h *onlooker) StageContent() (proc.ContentWriter, func()) {
+	panic("a look at a folder takes in no content")
+}
 
 func (h *onlooker) Log(level proc.Level, _ *flowfile.Record, message string) {
 	if h.Logs(level) && len(h.look.Skipped) < maxWarnings {
