@@ -190,6 +190,7 @@ func TestRealFlowsOpen(t *testing.T) {
 			continue
 		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
 			r := newRig(t)
 			group := r.upload("real", data).is(201, "").text("id")
 			r.get("/flow/process-groups/" + group)

@@ -73,7 +73,7 @@ func (c *call) streamEvents() error {
 	c.w.Header().Set("Content-Type", "text/event-stream")
 	c.w.Header().Set("Cache-Control", "no-store, no-transform") // a proxy that compresses holds events back
 	c.w.Header().Set("X-Accel-Buffering", "no")
-	s := eventStream{group: group}
+	s := eventStream{group: group, heartbeat: c.heartbeat}
 	for {
 		scene, edits, err := watch.Next(c.ctx())
 		if err == nil {
@@ -90,9 +90,10 @@ func (c *call) streamEvents() error {
 
 // An eventStream holds only the last scene that it has sent, however slow its client is.
 type eventStream struct {
-	group  string
-	last   *monitor.Scene
-	sentAt time.Time
+	group     string
+	heartbeat time.Duration
+	last      *monitor.Scene
+	sentAt    time.Time
 }
 
 func (s *eventStream) send(w http.ResponseWriter, scene *monitor.Scene, edits []monitor.Edit) (err error) {
@@ -115,7 +116,7 @@ func (s *eventStream) send(w http.ResponseWriter, scene *monitor.Scene, edits []
 	if problems := s.problems(scene); problems.Full || len(problems.Problems)+len(problems.Removed) > 0 {
 		event("problems", problems)
 	}
-	if out.Len() == 0 && scene.Time.Sub(s.sentAt) >= HeartbeatEvery {
+	if out.Len() == 0 && scene.Time.Sub(s.sentAt) >= s.heartbeat {
 		event("heartbeat", heartbeatEvent{isoText(scene.Time)})
 	}
 	if s.last = scene; err != nil || out.Len() == 0 {

@@ -30,6 +30,9 @@ func (l listener) until(name, words string) answer {
 	l.t.Helper()
 	for wanted := false; l.lines.Scan(); wanted = l.lines.Text() == "event: "+name {
 		if data := strings.TrimPrefix(l.lines.Text(), "data: "); wanted && strings.Contains(data, words) {
+			if err := contracts()[0].validate("/paths/~1millrace~1events/get/responses/200/content/text~1event-stream/schema", []byte(data)); err != nil {
+				l.t.Errorf("the %s event is not as the OpenAPI document says: %v", name, err)
+			}
 			return answer{t: l.t, what: name, body: []byte(data)}
 		}
 	}

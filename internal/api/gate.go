@@ -67,7 +67,7 @@ func (c *call) pass(cancel context.CancelFunc) error {
 		return err
 	}
 	if c.r.Method == http.MethodGet {
-		go c.Auth.Watch(c.ctx(), c.token, recheckEvery, cancel)
+		go c.Auth.Watch(c.ctx(), c.token, c.recheck, cancel)
 	}
 	switch {
 	case found != nil:

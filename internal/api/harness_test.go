@@ -8,8 +8,11 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -41,13 +44,29 @@ const tester = "tester"
 
 func newRig(t *testing.T) *rig {
 	r := &rig{t: t, dir: t.TempDir()}
-	authority := auth.New(auth.Options{DataDir: r.dir})
-	_, err := authority.SetPassword(tester, testPassword)
-	r.must(err)
-	r.bearerOfTester = r.bearer(authority)
+	r.giveCredentials()
+	r.bearerOfTester = r.bearer(auth.New(auth.Options{DataDir: r.dir}))
 	r.start()
 	t.Cleanup(func() { r.stop() })
 	return r
+}
+
+var testers struct {
+	once        sync.Once
+	credentials []byte
+}
+
+// giveCredentials hashes the tester's password once for all rigs, since that is most of the cost of one.
+func (r *rig) giveCredentials() {
+	path := filepath.Join(r.dir, "access", "credentials.json")
+	testers.once.Do(func() {
+		_, err := auth.New(auth.Options{DataDir: r.dir}).SetPassword(tester, testPassword)
+		r.must(err)
+		testers.credentials, err = os.ReadFile(path)
+		r.must(err)
+	})
+	r.must(os.MkdirAll(filepath.Dir(path), 0o700))
+	r.must(os.WriteFile(path, testers.credentials, 0o600))
 }
 
 func (r *rig) start() {
@@ -58,6 +77,7 @@ func (r *rig) start() {
 	r.must(err)
 	m := monitor.Open(monitor.Config{Engine: e, Flow: f})
 	r.Server = New(Config{Monitor: m, Auth: auth.New(auth.Options{DataDir: r.dir}), Flow: f, Engine: e})
+	r.recheck, r.heartbeat = 20*time.Millisecond, time.Millisecond
 	r.http = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if !r.stranger && req.Header.Get("Authorization") == "" {
 			req.Header.Set("Authorization", r.bearerOfTester)
@@ -116,7 +136,9 @@ func (r *rig) send(operation string, body any, headers ...string) answer {
 	defer res.Body.Close()
 	data, err = io.ReadAll(res.Body)
 	r.must(err)
-	return answer{r.t, operation, res.StatusCode, res.Header, data}
+	a := answer{r.t, operation, res.StatusCode, res.Header, data}
+	checkContracts(r.t, method, req.URL.EscapedPath(), a)
+	return a
 }
 
 // do is send for a request that must succeed.

@@ -60,6 +60,7 @@ var errorAnswers = []struct {
 	{http.StatusConflict, "The request does not fit the state of the flow.", everyRoute},
 	{http.StatusRequestEntityTooLarge, "The request is past a limit.", everyRoute},
 	{http.StatusUnsupportedMediaType, "The body is of another media type.", func(r *route) bool { return r.method != http.MethodGet }},
+	{http.StatusRequestedRangeNotSatisfiable, "The range lies outside the content.", func(r *route) bool { return r.outMedia == binaryType }},
 	{http.StatusTooManyRequests, "Too many such requests are at work. Try again later.", everyRoute},
 	{http.StatusNotImplemented, "The request needs a part of NiFi that Millrace lacks.", func(r *route) bool { return r.in != nil }},
 	{http.StatusServiceUnavailable, "The server is stopping, or cannot read its credentials.", everyRoute},
@@ -125,6 +126,9 @@ func (r *route) describe(types *reflector) operation {
 		op.Parameters = append(op.Parameters, operationParam{Name: q.name, In: "query", Description: q.doc, Schema: schema{Type: q.kind}})
 	}
 	op.Responses = map[string]message{strconv.Itoa(r.status): r.describeAnswer(types)}
+	if r.outMedia == binaryType {
+		op.Responses[strconv.Itoa(http.StatusPartialContent)] = messageOf("The part that the Range header asks for.", "*/*", &schema{Type: "string", Format: "binary"})
+	}
 	for _, e := range errorAnswers {
 		if e.applies(r) {
 			op.Responses[strconv.Itoa(e.status)] = message{Ref: "#/components/responses/" + statusName(e.status)}

@@ -48,6 +48,8 @@ type Server struct {
 	previewer *preview.Previewer
 	signer    *custody.Signer
 	viewer    *viewer.Viewer
+
+	recheck, heartbeat time.Duration // of event streams. Tests shorten them
 }
 
 // New returns a Server, which must be closed before its flow and engine are.
@@ -58,7 +60,7 @@ func New(cfg Config) *Server {
 	if cfg.Now == nil {
 		cfg.Now = time.Now
 	}
-	s := &Server{Config: cfg, viewer: viewer.New()}
+	s := &Server{Config: cfg, viewer: viewer.New(), recheck: recheckEvery, heartbeat: HeartbeatEvery}
 	s.previewer, s.signer = preview.New(cfg.Engine), &custody.Signer{FS: vfs.OS, Dir: cfg.Engine.Store().Dirs()[0]}
 	s.requests.ctx, s.requests.cancel = context.WithCancel(context.Background())
 	return s

@@ -43,6 +43,7 @@ func recovered(t *testing.T, fsys *memfs.FS) (number uint64, doc string) {
 }
 
 func TestACrashKeepsEveryAcknowledgedEdit(t *testing.T) {
+	t.Parallel()
 	s := withProcessor(t)
 	type crash struct {
 		fs           *memfs.FS
@@ -66,6 +67,7 @@ func TestACrashKeepsEveryAcknowledgedEdit(t *testing.T) {
 }
 
 func TestAFailedWriteChangesNothing(t *testing.T) {
+	t.Parallel()
 	for failing, reached := 0, true; reached; failing++ {
 		s, ops := withProcessor(t), 0
 		s.fs.SetHook(func(op memfs.Op) error {

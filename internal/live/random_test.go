@@ -21,6 +21,7 @@ func TestRandomEditsComeUndone(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
 		must(t, seed.Set("1"))
 	}
+	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		s := start(t, memfs.New(time.Now))
 		defer func() { must(t, s.stop()) }()
