@@ -21,10 +21,13 @@ import (
 
 const nifiFacts = "../../../shared/nifi/"
 
-// additions are the fields that Millrace adds to NiFi's types.
+// additions are the fields that Millrace adds to NiFi's types. Any other is taken for a misspelling.
 var additions = map[string][]string{
 	"BannerDTO":                     {"color"},
 	"CopyResponseEntity":            {"millrace"},
+	"DynamicProperty":               {"format"},
+	"ProcessorDefinition":           {"noPreview"},
+	"PropertyDescriptor":            {"format"},
 	"ProcessGroupEntity":            {"importNotes"},
 	"ProcessGroupReplaceRequestDTO": {"submissionTime"},
 	"ProvenanceEventDTO":            {"destinationConnectionIdentifier", "error", "filename", "millis"},

@@ -28,7 +28,7 @@ func (p *Previewer) Folder(ctx context.Context, c *flow.Component, property stri
 		ctx, cancel := context.WithTimeout(ctx, MaxLook)
 		defer cancel()
 		look, scope := &Look{}, p.watch(sample, Setting{Processor: c.ID})
-		look.Folder, look.Refusal = c.Instance.LookAt(&onlooker{ctx, p.engine.Rehearsal(), c, look}, property, scope)
+		look.Folder, look.Refusal = c.Instance.LookAt(&onlooker{ctx: ctx, cfg: p.engine.Rehearsal(), c: c, look: look}, property, scope)
 		if sample == nil && len(scope.lacking) > 0 {
 			return &Look{}, nil
 		}
@@ -38,6 +38,8 @@ func (p *Previewer) Folder(ctx context.Context, c *flow.Component, property stri
 
 // An onlooker is a proc.Host whose messages become no bulletins.
 type onlooker struct {
+	proc.Host // nil. A look at a folder neither listens nor makes content
+
 	ctx  context.Context
 	cfg  engine.Config
 	c    *flow.Component

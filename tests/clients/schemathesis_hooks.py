@@ -13,6 +13,8 @@ import schemathesis
 from nifi_api import Api, ApiError, Entity
 
 HARMLESS = {"RUNNING": "STOPPED", "RUN_ONCE": "STOPPED", "ENABLED": "DISABLED"}
+TYPES = ["UpdateAttribute", "RouteOnAttribute", "ConvertRecord", "CSVReader", "AvroSchemaRegistry"]  # none reaches outside the flow
+NAMES = {"canvas": "process-groups", "forms": "processors", "samples": "processors"}  # what the ids in Millrace's own routes are of
 
 api = Api(os.environ["FUZZ_URL"])
 data: dict[str, str] = json.loads(os.environ["FUZZ_DATA"])
@@ -50,6 +52,7 @@ def real(collection: str) -> Entity:
 
 def aim(case: schemathesis.Case[Any]) -> None:
     for collection, name in re.findall(r"([\w-]+)/\{([^}]+)}", case.operation.path):
+        collection = NAMES.get(collection, collection)
         if collection in data:
             case.path_parameters[name] = data[collection]
         elif collection == "snippets":
@@ -68,7 +71,7 @@ def fit(body: Entity, part: Entity, creates: bool) -> None:
     if isinstance(component := body.get("component"), dict):
         component |= {"id": None if creates else part["id"], "parentGroupId": None}
         if "type" in component:
-            component["type"] = dice.choice(list(api.types.values()))["type"]
+            component["type"] = dice.choice(TYPES)
         for end in {"source", "destination"} & component.keys():
             component[end] = {"id": parts["processors"]}
 
