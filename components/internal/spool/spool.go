@@ -80,7 +80,7 @@ func (s *Spool) Rewind() error {
 		return nil
 	}
 	last := bytes.NewBuffer(make([]byte, 0, len(s.pending)))
-	s.runs = append(s.runs, bufio.NewReader(last))
+	s.runs = append(s.runs, bufio.NewReaderSize(last, min(len(s.pending), bufferBytes)))
 	return s.writeRun(last)
 }
 
