@@ -68,14 +68,13 @@ func extractGrok(s *proc.Spec) proc.Run {
 		if err := result.find(pattern.Get(), text, keepNulls.Get()); err != nil {
 			return about(expression, err)
 		}
+		head.warnIfCut(c, f)
 		switch {
 		case len(result.fields) == 0:
-			head.warnIfCut(c, f)
 			f.To(unmatched)
 		case destination.Get() == toAttributes:
 			result.setAttributes(f.To(matched), text)
 		default:
-			head.warnIfCut(c, f)
 			return f.To(matched).Set(mimeType, "application/json").WriteBytes(result.json())
 		}
 		return nil

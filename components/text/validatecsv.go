@@ -184,7 +184,7 @@ func (k *csvCheck) readRows() error {
 		}
 		if k.counts[partition]++; k.strategy.Get() == byRow {
 			err = k.spool.Add(k.file, partition, k.rows.text)
-		} else if violation != nil {
+		} else if partition == badRows {
 			return nil
 		}
 		if err != nil {

@@ -94,7 +94,8 @@ func parseField(field string) (name string, c conversion, err error) {
 }
 
 func (c *conversion) convert(text string) Value {
-	converted, ok := "", true
+	var converted string
+	ok := true
 	switch c.to {
 	case String:
 		converted = unquote(text)
