@@ -16,7 +16,7 @@ func init() {
 
 func joltTransformJSON(s *proc.Spec) proc.Run {
 	const fromAttribute = "ATTRIBUTE"
-	s.Doc("Reshapes a JSON document by a [Jolt](../jolt.md) specification.\n\n" +
+	s.Doc("Reshapes a JSON document by a Jolt specification.\n\n" +
 		"The document is held in memory, or with `JSON_LINES` one line of it.").Stable().Reads()
 	s.Tags("reshape", "rename", "map", "shift", "transform")
 	transforms := joltspec.Declare(s, "jolt-")

@@ -43,9 +43,10 @@ func (u *uncommenter) Read(p []byte) (int, error) {
 				p[i] = ' '
 			}
 		case inString:
-			if c == '"' {
+			switch c {
+			case '"':
 				u.state = inCode
-			} else if c == '\\' {
+			case '\\':
 				u.state = inEscape
 			}
 		case inEscape:
