@@ -1,3 +1,4 @@
+import { panelActions } from "../panel/actions";
 import type { Action } from "./action";
 import { addActions } from "./add";
 import { arrangeActions } from "./arrange";
@@ -11,6 +12,7 @@ import { viewActions } from "./view";
 /** Every action. Within a section of the menu, they stand in this order. */
 export const allActions = (): Action[] => [
   ...editActions,
+  ...panelActions,
   ...viewActions,
   ...addActions,
   ...connectActions,

@@ -13,7 +13,7 @@ import { type Action, onNodes, onNothing, onOne, type Target, theWire } from "./
 import { welcome } from "./add";
 import { moveTo, titleOf } from "./drop";
 
-const swatches: [string, string | undefined][] = [
+export const swatches: [string, string | undefined][] = [
   ["Blue", "#3d8fd1"],
   ["Teal", "#20a4a0"],
   ["Green", "#5aa85a"],

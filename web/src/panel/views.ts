@@ -3,4 +3,7 @@ import { type ComponentType, lazy } from "react";
 /** What the side panel can show, by the parameter "panel". Each is loaded when it is first shown, and draws a PanelFrame. */
 export const views: Record<string, ComponentType> = {
   selection: lazy(() => import("./Selection")),
+  services: lazy(() => import("./services/ServicesView")),
+  service: lazy(() => import("./services/ServiceView")),
+  parameters: lazy(() => import("./parameters/ParametersView")),
 };

@@ -43,6 +43,11 @@ export function withValue(draft: Draft, saved: Parts, id: string, field: string,
   return withChange(draft, id, field, same(value, now) && !becomesSecret ? undefined : change);
 }
 
+export const withNew = (draft: Draft, id: string, created: PartDraft["created"], name: string): Draft => ({
+  ...draft,
+  [id]: { created, changes: { name: { value: name, base: null } } },
+});
+
 /** The parts as a draft would leave them. */
 export function drafted(saved: Parts, draft: Draft): Parts {
   const parts = { ...saved };

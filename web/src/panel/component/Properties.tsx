@@ -1,0 +1,35 @@
+import { Loader } from "@mantine/core";
+import { type ReactNode, useState } from "react";
+import { useForm } from "../form/form";
+import { counts, type Definition, inOrder } from "../model/definitions";
+import { fieldOf, type Part } from "../model/parts";
+import { useDefinition } from "../types";
+import { AddedProperties } from "./AddedProperties";
+import { Property } from "./Property";
+
+const valuesIn =
+  (part: Part | undefined) =>
+  (name: string): string | null =>
+    (part?.values[fieldOf("property", name)] as string | undefined) ?? null;
+
+function Declared({ part, definition }: { part: Part; definition: Definition }): ReactNode {
+  const { saved, findings } = useForm();
+  const all = definition.propertyDescriptors;
+  const [order] = useState(() => inOrder(all, valuesIn(saved[part.id]))); // no field moves while the form is open
+  const blamed = findings(part).reasons.map(({ property }) => property);
+  return order
+    .filter((descriptor) => counts(all, descriptor, valuesIn(part)) || blamed.includes(descriptor.name))
+    .map((descriptor) => <Property key={descriptor.name} part={part} descriptor={descriptor} />);
+}
+
+/** The properties of a processor or service, as its type describes them. */
+export function Properties({ part }: { part: Part }): ReactNode {
+  const definition = useDefinition(part);
+  if (definition === undefined) return <Loader size="xs" role="status" aria-label="Loading" />;
+  return (
+    <>
+      {definition && <Declared part={part} definition={definition} />}
+      <AddedProperties part={part} definition={definition} />
+    </>
+  );
+}

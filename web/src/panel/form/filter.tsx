@@ -1,0 +1,47 @@
+import { CloseButton, TextInput } from "@mantine/core";
+import { IconSearch } from "@tabler/icons-react";
+import { createContext, type ReactNode, use } from "react";
+import { setParams, useParam } from "../../route";
+
+/** The titles above a field, which the filter finds it by too. */
+export const Headings = createContext("");
+
+export const useFilter = (): string => (useParam("panel.filter") ?? "").trim().toLowerCase();
+
+export const setFilter = (text: string): void => setParams({ "panel.filter": text || undefined }, "replace");
+
+/** Tests whether a label has every word of the filter. */
+export function useMatcher(): (label: string) => boolean {
+  const [words, headings] = [useFilter().split(/\s+/), use(Headings)];
+  return (label) => words.every((word) => `${headings} ${label}`.toLowerCase().includes(word));
+}
+
+/** Focuses the control of the first field that a selector finds in the panel. */
+export function focusField(selector: string): void {
+  const field = document.querySelector<HTMLElement>(`#panel ${selector}`);
+  field?.scrollIntoView({ block: "nearest" });
+  (field?.querySelector<HTMLElement>('input, textarea, [contenteditable="true"]') ?? field?.querySelector("button, a"))?.focus();
+}
+
+/** Enter goes to the first field that it leaves. */
+export function Filter({ label }: { label: string }): ReactNode {
+  const text = useParam("panel.filter") ?? "";
+  return (
+    <TextInput
+      data-autofocus
+      role="searchbox"
+      aria-label={label}
+      placeholder={label}
+      leftSection={<IconSearch size={14} aria-hidden />}
+      rightSection={text && <CloseButton size={24} tabIndex={-1} aria-label="Clear the filter" onClick={() => setFilter("")} />}
+      value={text}
+      onChange={(event) => setFilter(event.target.value)}
+      onKeyDown={(event) => {
+        if (event.key === "Enter" && !event.ctrlKey && !event.metaKey) focusField("[data-match]");
+        else if (event.key === "Escape" && text) setFilter("");
+        else return;
+        event.preventDefault();
+      }}
+    />
+  );
+}

@@ -1,0 +1,32 @@
+import { useQuery } from "@tanstack/react-query";
+import { answer, api } from "../api/client";
+import type { ComponentType } from "../api/types";
+import type { Definition } from "./model/definitions";
+import type { Part } from "./model/parts";
+
+const forGood = { staleTime: Number.POSITIVE_INFINITY, gcTime: Number.POSITIVE_INFINITY, throwOnError: true };
+
+/** What a processor's or service's type declares. It is null if Millrace lacks the type, and undefined until it is known. */
+export function useDefinition({ kind, type = "", missing }: Part): Definition | null | undefined {
+  const params = { path: { group: "millrace", artifact: "millrace", version: "any", type } };
+  const collection = kind === "PROCESSOR" ? "processor" : "controller-service";
+  const { data } = useQuery({
+    ...forGood,
+    queryKey: ["types", "form", kind, type],
+    queryFn: () => answer(api.GET(`/flow/${collection}-definition/{group}/{artifact}/{version}/{type}`, { params })),
+    enabled: !missing,
+  });
+  return missing ? null : data;
+}
+
+export const serviceTypesQuery = {
+  ...forGood,
+  queryKey: ["types", "form", "services"],
+  queryFn: async (): Promise<ComponentType[]> => (await answer(api.GET("/flow/controller-service-types"))).controllerServiceTypes,
+};
+
+export const prioritizersQuery = {
+  ...forGood,
+  queryKey: ["types", "form", "prioritizers"],
+  queryFn: async (): Promise<ComponentType[]> => (await answer(api.GET("/flow/prioritizers"))).prioritizerTypes,
+};
