@@ -53,7 +53,7 @@ var batches = sync.Pool{New: func() any { return new(record.Batch) }}
 func (s *RecordsShape) run(c *Ctx, f *File) error {
 	reader, err := s.reader.Get().NewReader(f)
 	if err != nil {
-		return err
+		return s.reader.Blame(err)
 	}
 	defer reader.Close()
 	batch := batches.Get().(*record.Batch)
@@ -66,7 +66,7 @@ func (s *RecordsShape) run(c *Ctx, f *File) error {
 		if err := reader.Read(batch); errors.Is(err, io.EOF) {
 			return s.finish(c, out)
 		} else if err != nil {
-			return err
+			return s.reader.Blame(err)
 		}
 		if err := c.Context().Err(); err != nil {
 			return err
@@ -179,12 +179,12 @@ func (o *RecordOut) begin(f *File, r *Rel) (_ *RecordSet, err error) {
 	writing := o.shape.writer.Get()
 	if o.schema == nil {
 		if o.schema, err = writing.Schema(o.input, o.read); err != nil {
-			return nil, err
+			return nil, o.shape.writer.Blame(err)
 		}
 	}
-	set := &RecordSet{file: f, rel: r, content: f.Create()}
+	set := &RecordSet{file: f, rel: r, content: f.Create(), service: o.shape.writer}
 	if set.writer, err = writing.NewWriter(set.content, o.schema, o.input); err != nil {
-		return nil, err
+		return nil, o.shape.writer.Blame(err)
 	}
 	return set, nil
 }
@@ -194,6 +194,7 @@ type RecordSet struct {
 	file    *File
 	rel     *Rel
 	content *Writer
+	service *Service[record.Writing]
 	writer  record.Writer // nil once closed
 	count   int64
 }
@@ -210,7 +211,7 @@ func (s *RecordSet) Write(rows []record.Record) error {
 		return errWriterClosed
 	}
 	s.count += int64(len(rows))
-	return s.writer.Write(rows)
+	return s.service.Blame(s.writer.Write(rows))
 }
 
 // Close ends the set and routes its FlowFile.

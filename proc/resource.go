@@ -49,6 +49,23 @@ func (h *Service[T]) Is() Cond { return h.id.Is() }
 // Get returns the service's value from the component's start to its stop, or nil if none is named.
 func (h *Service[T]) Get() T { return h.value }
 
+// Blame marks an error as the service's, so that its problem leads there. The message stays as it is, and nil stays nil.
+func (h *Service[T]) Blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &ServiceError{h.id.Get(), err}
+}
+
+// A ServiceError is an error that a controller service gave.
+type ServiceError struct {
+	ServiceID string
+	Err       error
+}
+
+func (e *ServiceError) Error() string { return e.Err.Error() }
+func (e *ServiceError) Unwrap() error { return e.Err }
+
 func (h *Service[T]) open(_ *Ctx, services func(id string) any) error {
 	if h.IsSet() {
 		h.value = services(h.id.Get()).(T)

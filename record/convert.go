@@ -1,7 +1,6 @@
 package record
 
 import (
-	"fmt"
 	"strings"
 )
 
@@ -165,14 +164,14 @@ func (c *Converter) toMap(v Value, t *Type) (Value, error) {
 
 // mismatch says that v is not of type t.
 func mismatch(v Value, t *Type) error {
-	return fmt.Errorf("%s is not %s", describe(v), withArticle(t))
+	return BadValue(describe(v), "is not "+withArticle(t))
 }
 
 func describe(v Value) string {
 	if v.kind.IsNested() {
-		return Quote(string(Formats{}.AppendJSON(nil, v)))
+		return string(Formats{}.AppendJSON(nil, v))
 	}
-	return Quote(v.String())
+	return v.String()
 }
 
 func withArticle(t *Type) string {

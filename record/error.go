@@ -75,14 +75,16 @@ func InField(name string, err error) error {
 func InElement(i int, err error) error { return InField("["+strconv.Itoa(i)+"]", err) }
 
 // Quote quotes data for a message, cut short if it is long.
-func Quote(s string) string {
+func Quote(s string) string { return strconv.Quote(shorten(s)) }
+
+func shorten(s string) string {
 	const most = 80
 	if len(s) <= most {
-		return strconv.Quote(s)
+		return s
 	}
 	end := most
 	for end > most-utf8.UTFMax && !utf8.RuneStart(s[end]) {
 		end--
 	}
-	return strconv.Quote(s[:end] + "…")
+	return s[:end] + "…"
 }

@@ -97,7 +97,7 @@ func integerKind(s string, digits int) Kind {
 func ParseNumber(text []byte) (Value, error) {
 	n, ok := scanNumeral(view(text))
 	if !ok {
-		return Value{}, fmt.Errorf("%s is not a number", Quote(string(text)))
+		return Value{}, BadValue(string(text), "is not a number")
 	}
 	return n.value(text)
 }
@@ -119,7 +119,7 @@ func (n numeral) value(text []byte) (Value, error) {
 		return spelled(k, text), nil
 	}
 	if len(text) > MaxNumberLength || n.exponent && !exponentInRange(view(text)) {
-		return Value{}, fmt.Errorf("%s is past the limit of %d digits for a number", Quote(string(text)), MaxNumberLength)
+		return Value{}, BadValue(string(text), fmt.Sprintf("is past the limit of %d digits for a number", MaxNumberLength))
 	}
 	if !n.isJSON() {
 		text = respell(text)

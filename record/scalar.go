@@ -106,7 +106,7 @@ func convertNumber(v Value, t *Type) (Value, error) {
 }
 
 func outOfRange(v Value, t *Type) error {
-	return fmt.Errorf("%s is out of range for %s", describe(v), withArticle(t))
+	return BadValue(describe(v), "is out of range for "+withArticle(t))
 }
 
 // toBinaryFloat rounds to the nearest float or double, since a schema that names one asks for just that.
@@ -156,7 +156,7 @@ func (t *Type) hasSymbol(s string) bool { return slices.Contains(t.Symbols, s) }
 func (c *Converter) toString(v Value) (Value, error) {
 	switch {
 	case v.kind == KindBytes && !utf8.Valid(v.Bytes()):
-		return Value{}, fmt.Errorf("the bytes %s are not UTF-8 text", describe(v))
+		return Value{}, fmt.Errorf("the bytes %w", BadValue(describe(v), "are not UTF-8 text"))
 	case v.hasBytes():
 		return TextValue(v.Bytes()), nil
 	case v.kind.IsNested():

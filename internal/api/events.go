@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 	"net/http"
+	"reflect"
 	"slices"
 	"time"
 
@@ -177,7 +178,8 @@ func (s *eventStream) problems(scene *monitor.Scene) (out problemsEvent) {
 		}
 	}
 	for _, p := range scene.Problems {
-		if sent[p.ID] != p || s.last.View.Get(p.ComponentID) != scene.View.Get(p.ComponentID) { // it may have another name or group
+		// An edit may have renamed or moved its component, its service or a group above it.
+		if sent[p.ID] != p || s.last.View != scene.View && !reflect.DeepEqual(problemOf(s.last.View, p), problemOf(scene.View, p)) {
 			out.Problems = append(out.Problems, problemOf(scene.View, p))
 		}
 		delete(sent, p.ID)

@@ -80,6 +80,8 @@ type flowFileEntity struct {
 type flowFileDetails struct {
 	flowFileSummary
 	Attributes map[string]string `json:"attributes"`
+	// ProblemID is the problem that its error belongs to. Only a page of a queue has it.
+	ProblemID string `json:"problemId,omitzero"`
 }
 
 func init() {
@@ -170,7 +172,7 @@ func (c *call) flowFileSummary(f engine.Queued) flowFileSummary {
 }
 
 func (c *call) flowFileDetails(f engine.Queued) flowFileDetails {
-	return flowFileDetails{c.flowFileSummary(f), attributesOf(f.Record)}
+	return flowFileDetails{flowFileSummary: c.flowFileSummary(f), Attributes: attributesOf(f.Record)}
 }
 
 func attributesOf(r *flowfile.Record) map[string]string {

@@ -9,6 +9,7 @@ import (
 	"millrace/internal/monitor"
 	"millrace/internal/refusal"
 	"millrace/proc"
+	"millrace/record"
 )
 
 type problemList struct {
@@ -16,24 +17,34 @@ type problemList struct {
 }
 
 type problem struct {
-	ID          string        `json:"id"`
-	ComponentID string        `json:"componentId,omitzero"`
-	Component   string        `json:"componentName"`
-	Kind        flow.Kind     `json:"componentType,omitzero"` // unless the flow has no such part
-	GroupID     string        `json:"groupId,omitzero"`
-	Level       string        `json:"level"`
-	Count       int64         `json:"count"`
-	Assorted    bool          `json:"assorted,omitzero"` // it counts several kinds
-	First       string        `json:"first"`
-	Last        string        `json:"last"`
-	Message     string        `json:"message"`
-	FlowFiles   []problemLink `json:"flowFiles"` // the latest first
+	ID          string    `json:"id"`
+	ComponentID string    `json:"componentId,omitzero"`
+	Component   string    `json:"componentName"`
+	Kind        flow.Kind `json:"componentType,omitzero"` // unless the flow has no such part
+	GroupID     string    `json:"groupId,omitzero"`
+	// Groups are the ids of all the groups that it is in, the innermost first.
+	Groups []string `json:"groupIds"`
+	// Service is the controller service that gave the error to the component, if one did.
+	Service   *problemService `json:"service,omitzero"`
+	Level     string          `json:"level"`
+	Count     int64           `json:"count"`
+	Assorted  bool            `json:"assorted,omitzero"` // it counts several kinds
+	First     string          `json:"first"`
+	Last      string          `json:"last"`
+	Message   string          `json:"message"`
+	FlowFiles []problemLink   `json:"flowFiles"` // the latest first
 }
 
 type problemLink struct {
 	UUID         string `json:"uuid"`
 	Filename     string `json:"filename"`
 	ConnectionID string `json:"connectionId,omitzero"`
+	record.Place
+}
+
+type problemService struct {
+	idAndName
+	GroupID string `json:"groupId"`
 }
 
 func init() {
@@ -69,10 +80,18 @@ func init() {
 func (c *call) isNamedProblem(p *monitor.Problem) bool { return p.ID == c.path("id") }
 
 func (c *call) namedProblem(among []*monitor.Problem) (problem, error) {
-	if i := slices.IndexFunc(among, c.isNamedProblem); i >= 0 {
-		return problemOf(c.view, among[i]), nil
+	p, err := c.findProblem(among)
+	if err != nil {
+		return problem{}, err
 	}
-	return problem{}, refusal.Missing("There is no problem with the id %s", proc.Quote(c.path("id")))
+	return problemOf(c.view, p), nil
+}
+
+func (c *call) findProblem(among []*monitor.Problem) (*monitor.Problem, error) {
+	if i := slices.IndexFunc(among, c.isNamedProblem); i >= 0 {
+		return among[i], nil
+	}
+	return nil, refusal.Missing("There is no problem with the id %s", proc.Quote(c.path("id")))
 }
 
 // queryGroup returns the id of the group that the query names, or "" if it names none.
@@ -110,8 +129,12 @@ func problemOf(v *live.View, p *monitor.Problem) problem {
 	if part := v.Get(p.ComponentID); part != nil {
 		out.Component, out.Kind = flow.Title(v, part), part.Base().Kind
 	}
+	if part := v.Get(p.ServiceID); part != nil {
+		out.Service = &problemService{idAndName{p.ServiceID, flow.Title(v, part)}, part.Base().GroupID}
+	}
+	out.Groups = groupIDs(v, out.GroupID)
 	for _, link := range slices.Backward(p.FlowFiles) {
-		out.FlowFiles = append(out.FlowFiles, problemLink{link.UUID.String(), link.Filename, link.Queue})
+		out.FlowFiles = append(out.FlowFiles, problemLink{link.UUID.String(), link.Filename, link.Queue, link.Place})
 	}
 	return out
 }

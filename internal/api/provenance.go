@@ -94,6 +94,11 @@ type provenanceResults struct {
 	Errors     []string `json:"errors,omitzero"`
 }
 
+type eventPage struct {
+	Events []provenanceEvent `json:"events"`
+	More   bool              `json:"more"`
+}
+
 type provenanceOptionsEntity struct {
 	Options provenanceOptions `json:"provenanceOptions"`
 }
@@ -117,6 +122,14 @@ func init() {
 	})
 	handleJSON("POST /provenance", "Searches provenance", (*call).searchProvenance).answers(http.StatusCreated)
 	handleJobs[provenanceEntity]("/provenance/{id}", "a provenance search")
+	handleJSON("POST /millrace/provenance", "Searches provenance, and answers with summaries of the events", func(c *call, in *provenanceRequest) (eventPage, error) {
+		criteria, err := in.criteria()
+		if err != nil {
+			return eventPage{}, err
+		}
+		events, more, err := c.Engine.Store().History().Find(c.ctx(), criteria)
+		return eventPage{each(c, events, (*call).eventSummary), more}, err
+	})
 }
 
 func (in *provenanceRequest) criteria() (c provenance.Criteria, err error) {

@@ -126,7 +126,9 @@ func (c *call) queuePage() (out queuePage, err error) {
 	if err != nil {
 		return out, err
 	}
-	return queuePage{each(c, listing.Files, (*call).flowFileDetails), string(listing.Next), listing.Matches, queueSize(listing.Total), q.Why}, nil
+	files := each(c, listing.Files, (*call).flowFileDetails)
+	c.linkProblems(q.ID, listing.Files, files)
+	return queuePage{files, string(listing.Next), listing.Matches, queueSize(listing.Total), q.Why}, nil
 }
 
 func checkSearchSize(bytes int) error {
@@ -181,8 +183,12 @@ func (c *call) withChosen(in *queueChoice, done string, do func(context.Context,
 	}
 	request.Queue, request.User = q.ID, c.user
 	report, err := do(c.ctx(), request)
+	return c.queueReport(report, done, err)
+}
+
+func (c *call) queueReport(report engine.Report, done string, err error) (queueReport, error) {
 	if err != nil {
-		return out, fmt.Errorf("%w. Until then it had %s %s; the others stay queued", err, done, units.Plural(report.Done.Count, "FlowFile"))
+		return queueReport{}, fmt.Errorf("%w. Until then it had %s %s; the others stay queued", err, done, units.Plural(report.Done.Count, "FlowFile"))
 	}
 	return queueReport{queueSize(report.Done), report.InHand, report.Refused, each(c, report.Reasons, func(_ *call, r engine.Reason) queueReason {
 		return queueReason{r.UUID.String(), r.Filename, r.Why}

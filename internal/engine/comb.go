@@ -18,6 +18,8 @@ type Request struct {
 	// UUIDs and Match each narrow the choice, unless they are nil.
 	UUIDs []flowfile.UUID
 	Match func(*flowfile.Record) bool
+	// FailedIn, if not empty, makes Retry pass over those that failed in another component.
+	FailedIn string
 	// Progress, if not nil, is told how much has been done so far. It must not use the engine.
 	Progress func(Report)
 }

@@ -95,7 +95,7 @@ func (h *host) fail(about *flowfile.Record, err error, fate string) { h.failInto
 // since each FlowFile keeps its own error.
 func (h *host) failInto(queue string, about *flowfile.Record, err error, fate string) {
 	cause := strings.TrimSuffix(err.Error(), ".")
-	h.count(occurrence{proc.Error, about, queue, cause, fate})
+	h.count(occurrence{proc.Error, about, queue, cause, fate, err})
 	allowed, skipped := h.e.board.admit(h.plan.ID, h.Now())
 	if !allowed {
 		return

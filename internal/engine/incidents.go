@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"millrace/flowfile"
 	"millrace/internal/flow"
 	"millrace/proc"
+	"millrace/record"
 )
 
 const (
@@ -36,6 +38,10 @@ type Incident struct {
 	Last        time.Time  `json:"last"`
 	Message     string     `json:"message"`   // the latest
 	FlowFiles   []Link     `json:"flowFiles"` // the latest, oldest first
+	// Cause is the kind of the message alone, as its FlowFiles carry it.
+	Cause uint64 `json:"cause"`
+	// ServiceID is the controller service that gave the latest error, if one did.
+	ServiceID string `json:"serviceId,omitzero"`
 }
 
 // A Link leads to a FlowFile that an incident was about.
@@ -43,6 +49,7 @@ type Link struct {
 	UUID     flowfile.UUID `json:"uuid"`
 	Filename string        `json:"filename"`
 	Queue    string        `json:"queue"` // where it went, or stayed. It is empty if it was dropped, or that is not known
+	Place    record.Place  `json:"place,omitzero"`
 }
 
 // Plus returns the incident that counts both. It shares no memory that either may change.
@@ -75,6 +82,7 @@ type occurrence struct {
 	about         *flowfile.Record
 	queue         string
 	message, fate string
+	err           error // nil for what was only logged
 }
 
 // A gathering is an incident that nobody has taken yet. Its message is put together only then, so that a flood allocates nothing.
@@ -100,8 +108,11 @@ func (b *board) count(c *flow.Component, now time.Time, o occurrence) {
 		b.incidents = with(b.incidents, c.ID, with(kinds, kind, g))
 	}
 	g.Count, g.Level, g.Last, g.Message, g.fate = g.Count+1, max(g.Level, o.level), later(g.Last, now), o.message, o.fate
+	if blamed, ok := errors.AsType[*proc.ServiceError](o.err); ok {
+		g.ServiceID = blamed.ServiceID
+	}
 	if o.about != nil {
-		g.FlowFiles = withLink(g.FlowFiles, Link{o.about.UUID, o.about.Filename(), o.queue})
+		g.FlowFiles = withLink(g.FlowFiles, Link{o.about.UUID, o.about.Filename(), o.queue, record.PlaceOf(o.err)})
 	}
 }
 
@@ -113,9 +124,11 @@ func (e *Engine) TakeIncidents() (all []Incident) {
 	e.board.mu.Unlock()
 	for _, kinds := range taken {
 		for _, g := range kinds {
-			g.Message = withFate(clip(g.Message, MaxMessage), g.fate)
+			g.Message, g.Cause = withFate(clip(g.Message, MaxMessage), g.fate), causeOf(g.Message)
 			for i, link := range g.FlowFiles {
 				g.FlowFiles[i].Filename = clip(link.Filename, maxFilename)
+				at := &g.FlowFiles[i].Place
+				at.Sheet, at.Field, at.Value = clip(at.Sheet, maxFilename), clip(at.Field, maxFilename), clip(at.Value, maxFilename)
 			}
 			all = append(all, g.Incident)
 		}

@@ -35,7 +35,7 @@ func (e *Engine) Retry(ctx context.Context, req Request) (Report, error) {
 		for i, r := range records {
 			if from, why := traces[i].origin(inputs); why != "" {
 				report.refuse(r.UUID, r.Filename(), why)
-			} else {
+			} else if req.FailedIn == "" || req.FailedIn == from.step.ID {
 				changes = append(changes, from.undo(r, req.User))
 			}
 		}

@@ -1,6 +1,7 @@
 package excel
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -64,7 +65,20 @@ func (r *row) fault(column int, err error) error {
 	for n := column + 1; n > 0; n = (n - 1) / 26 {
 		letters = string(rune('A'+(n-1)%26)) + letters
 	}
-	return fmt.Errorf("cell %s%d: %w", letters, r.number, err)
+	return placed{fmt.Errorf("cell %s%d: %w", letters, r.number, err), "", r.number}
+}
+
+// A placed error knows its sheet or its row, which its message has in Excel's words.
+type placed struct {
+	error
+	sheet string
+	row   int
+}
+
+func (e placed) Unwrap() error { return e.error }
+
+func (e placed) Locate(p *record.Place) {
+	p.Sheet, p.Line = cmp.Or(e.sheet, p.Sheet), cmp.Or(e.row, p.Line)
 }
 
 // style is what a number format says about a number's meaning.

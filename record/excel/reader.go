@@ -108,7 +108,7 @@ func (r *Reader) eachRow(visit func(*layout, *row) error) error {
 			return visit(&r.layouts[i], cells)
 		})
 		if err != nil {
-			return fmt.Errorf("sheet %s, %w", record.Quote(s.name), err)
+			return placed{fmt.Errorf("sheet %s, %w", record.Quote(s.name), err), s.name, 0}
 		}
 	}
 	return nil

@@ -56,6 +56,12 @@ var Fields = []Field{
 	{"TransitURI", "transitUri", "Transit URI", single(func(e *Event) string { return e.URI })},
 	{"Details", "details", "Details", single(func(e *Event) string { return e.Details })},
 	{"Error", "error", "Error", single(func(e *Event) string { return e.Error })},
+	{"ConnectionID", "connectionId", "Connection ID", func(e *Event) []string {
+		if e.Previous == nil {
+			return []string{e.Record.Queue}
+		}
+		return []string{e.Record.Queue, e.Previous.Queue}
+	}},
 }
 
 // Criteria are a person's search. An event must meet all that are set.

@@ -22,6 +22,8 @@ interface Props {
   label?: string;
   /** Shows the label. */
   titled?: boolean;
+  /** Stands first in its bar. */
+  lead?: ReactNode;
   /** The name under which bytes are saved. */
   filename?: string;
   /** Opens at this line of the text or row of the sheet, and marks it. */
@@ -38,7 +40,7 @@ export function ContentView(props: Props): ReactNode {
   return <Content key={JSON.stringify([props.source, props.line])} {...props} />;
 }
 
-function Content({ source, label = "Content", titled, filename = "content", line, sheet, fullSize, param }: Props): ReactNode {
+function Content({ source, label = "Content", titled, lead, filename = "content", line, sheet, fullSize, param }: Props): ReactNode {
   const [choice, choose] = useChoice(param);
   const wanted = { sheet, line: choice.page === undefined ? line : undefined, ...choice };
   const query = useQuery({ ...pageQuery(source, wanted), placeholderData: keepPreviousData });
@@ -48,6 +50,7 @@ function Content({ source, label = "Content", titled, filename = "content", line
   return (
     <section aria-label={label} aria-busy={query.isFetching} className={classes.content}>
       <div className={classes.bar}>
+        {lead}
         {titled && <strong>{label}</strong>}
         {entry ? (
           <Button variant="subtle" size="compact-xs" h={24} leftSection={<IconArrowLeft size={14} />} onClick={() => choose({})}>
@@ -109,7 +112,8 @@ function Content({ source, label = "Content", titled, filename = "content", line
   );
 }
 
-function Body({ page, label, marked, onOpen }: { page: Page; label: string; marked?: number; onOpen?: (row: number) => void }): ReactNode {
+/** One page, without the controls. */
+export function Body({ page, label, marked, onOpen }: { page: Page; label: string; marked?: number; onOpen?: (row: number) => void }): ReactNode {
   const { table, text, fault, format, view } = page;
   if (page.size === 0 && !fault) return <Empty title="No content">It has 0 bytes.</Empty>;
   if (!table?.rows.length && !text && !page.bytes && (fault || !table?.columns.length)) {
