@@ -4,6 +4,7 @@ import { addActions } from "./add";
 import { arrangeActions } from "./arrange";
 import { clipboardActions } from "./clipboard";
 import { connectActions } from "./connect";
+import { dataActions } from "./data";
 import { editActions } from "./edit";
 import { runActions } from "./run";
 import { transferActions } from "./transfer";
@@ -17,6 +18,7 @@ export const allActions = (): Action[] => [
   ...addActions,
   ...connectActions,
   ...runActions,
+  ...dataActions,
   ...clipboardActions,
   ...transferActions,
   ...arrangeActions,

@@ -113,7 +113,17 @@ function Content({ source, label = "Content", titled, lead, filename = "content"
 }
 
 /** One page, without the controls. */
-export function Body({ page, label, marked, onOpen }: { page: Page; label: string; marked?: number; onOpen?: (row: number) => void }): ReactNode {
+export function Body({
+  page,
+  label,
+  marked,
+  onOpen,
+}: {
+  page: Page;
+  label: string;
+  marked?: number;
+  onOpen?: (row: number) => void;
+}): ReactNode {
   const { table, text, fault, format, view } = page;
   if (page.size === 0 && !fault) return <Empty title="No content">It has 0 bytes.</Empty>;
   if (!table?.rows.length && !text && !page.bytes && (fault || !table?.columns.length)) {

@@ -29,11 +29,15 @@ export const pageQuery = (sample: Source, choice: Choice) => ({
 
 export const bytesOf = (base64: string): Uint8Array<ArrayBuffer> => Uint8Array.from(atob(base64), (c) => c.charCodeAt(0));
 
+export function saveBlob(blob: Blob, filename: string): void {
+  const href = URL.createObjectURL(blob);
+  Object.assign(document.createElement("a"), { href, download: filename }).click();
+  URL.revokeObjectURL(href);
+}
+
 export function save({ connectionId, uuid, eventId, side = "input", content, contentBase64 }: Source, filename: string): void {
   if (content !== undefined || contentBase64 !== undefined) {
-    const href = URL.createObjectURL(new Blob([content ?? bytesOf(contentBase64 ?? "")], { type: "application/octet-stream" }));
-    Object.assign(document.createElement("a"), { href, download: filename }).click();
-    URL.revokeObjectURL(href);
+    saveBlob(new Blob([content ?? bytesOf(contentBase64 ?? "")], { type: "application/octet-stream" }), filename);
   } else if (eventId === undefined) download(`/flowfile-queues/${connectionId}/flowfiles/${uuid}/content`);
   else download(`/provenance-events/${eventId}/content/${side}`);
 }

@@ -1,4 +1,4 @@
-import type { ComponentType } from "react";
+import { type ComponentType, lazy } from "react";
 
 export interface Tab {
   /** The value of the parameter "drawer". */
@@ -9,4 +9,8 @@ export interface Tab {
 }
 
 /** In the order Queue, Preview, Problems, Provenance, History. */
-export const tabs: Tab[] = [];
+export const tabs: Tab[] = [
+  { name: "queue", label: "Queue", view: lazy(() => import("./queue/QueueTab")) },
+  { name: "problems", label: "Problems", view: lazy(() => import("./problems/ProblemsTab")) },
+  { name: "provenance", label: "Provenance", view: lazy(() => import("./provenance/ProvenanceTab")) },
+];

@@ -1,0 +1,186 @@
+import { ActionIcon, Slider } from "@mantine/core";
+import { IconChevronDown, IconChevronRight } from "@tabler/icons-react";
+import { useQuery } from "@tanstack/react-query";
+import { type ReactNode, useEffect, useMemo } from "react";
+import { answer, api } from "../../api/client";
+import { light } from "../../canvas/gestures";
+import { keepInView } from "../../canvas/viewport";
+import { Waiting } from "../../content/Waiting";
+import { count, plural } from "../../format";
+import { setParams, useParam } from "../../route";
+import { Back, Note, Tool } from "../parts/controls";
+import { useFollow } from "../parts/follow";
+import { showLineage } from "../parts/go";
+import { List } from "../parts/List";
+import parts from "../parts/parts.module.css";
+import { moment, timeOfDay } from "../parts/time";
+import { exportCustody, Verification } from "./custody";
+import { type Event, eventName, ownerOf, partsOf, placeOf } from "./event";
+import classes from "./provenance.module.css";
+import { StepView } from "./StepView";
+import { type Step, stepsOf } from "./tree";
+
+/** The server's limit on the events of a lineage. */
+const MOST_EVENTS = 10_000;
+const MOST_INDENTS = 8;
+
+export function Lineage({ uuid }: { uuid: string }): ReactNode {
+  const limit = useParam("drawer.whole") ? MOST_EVENTS : undefined;
+  const query = useQuery({
+    queryKey: ["lineage", uuid, limit],
+    queryFn: ({ signal }) => answer(api.GET("/millrace/lineage/{uuid}", { params: { path: { uuid }, query: { limit } }, signal })),
+  });
+  useFollow("", query);
+  if (query.data) return <Story uuid={uuid} events={query.data.events} cut={query.data.cut && (limit ? "for good" : "for now")} />;
+  return (
+    <div className={parts.column}>
+      <div className={parts.bar}>
+        <Back label="Back to the search" onClick={() => showLineage()} />
+      </div>
+      <Waiting query={query} title="The lineage cannot be shown" />
+    </div>
+  );
+}
+
+function Story({ uuid, events, cut }: { uuid: string; events: Event[]; cut: false | "for now" | "for good" }): ReactNode {
+  const [picked, opened = "", untilText] = [useParam("drawer.event"), useParam("drawer.open"), useParam("drawer.until")];
+  const steps = useMemo(() => stepsOf(events, uuid, new Set(opened.split(","))), [events, uuid, opened]);
+  const ownEvents = events.filter((event) => ownerOf(event) === uuid);
+  const pickedId = picked?.match(/^\d+/)?.[0];
+  const current = steps.find(({ key }) => key === picked) ?? steps.find(({ event }) => event.id === pickedId);
+  const shown =
+    current?.event ?? events.find(({ id }) => id === pickedId) ?? ownEvents.findLast(({ error }) => error) ?? ownEvents.at(-1) ?? events[0];
+  const until = untilText ? Number(untilText) : Number.POSITIVE_INFINITY;
+
+  useEffect(() => {
+    light(events.filter(({ eventId }) => eventId <= until).flatMap(partsOf));
+    return () => light();
+  }, [events, until]);
+
+  const pick = ({ key, event }: Step): void => {
+    setParams({ "drawer.event": key, "drawer.side": undefined, "drawer.content": undefined }, "replace");
+    keepInView([event.componentId]);
+  };
+  const toggle = (key: string): void => {
+    const keys = opened.split(",").filter(Boolean);
+    setParams({ "drawer.open": (keys.includes(key) ? keys.filter((other) => other !== key) : [...keys, key]).join(",") }, "replace");
+  };
+  const names = [...new Set([ownEvents[0]?.filename, ownEvents.at(-1)?.filename])].join(" → ");
+  return (
+    <div className={parts.column}>
+      <Verification uuid={uuid} />
+      <div className={parts.split}>
+        <div className={parts.side}>
+          <div className={parts.bar}>
+            <Back label="Back to the search" onClick={() => showLineage()} />
+            <span className={parts.title} title={names}>
+              <strong>{names}</strong>
+            </span>
+            <Tool run={() => exportCustody(uuid)}>Export</Tool>
+          </div>
+          {cut && (
+            <Note label="Limit" tone="warning">
+              Only {plural(events.length, "event")} are shown.{" "}
+              {cut === "for now" && (
+                <button type="button" className={parts.link} onClick={() => setParams({ "drawer.whole": "yes" }, "replace")}>
+                  Read up to {count(MOST_EVENTS)}
+                </button>
+              )}
+            </Note>
+          )}
+          <List
+            label="Lineage"
+            items={steps}
+            keyOf={({ key }) => key}
+            rowHeight={38}
+            className={classes.step}
+            current={current?.key ?? shown?.id}
+            onPick={pick}
+            lead={(step, tabIndex) => <Marker step={step} later={step.event.eventId > until} tabIndex={tabIndex} toggle={toggle} />}
+          >
+            {(step) => <StepRow step={step} later={step.event.eventId > until} />}
+          </List>
+          <Time events={events} until={until} />
+        </div>
+        {shown && <StepView key={shown.id} event={shown} uuid={uuid} />}
+      </div>
+    </div>
+  );
+}
+
+function Marker({
+  step,
+  later,
+  tabIndex,
+  toggle,
+}: {
+  step: Step;
+  later: boolean;
+  tabIndex: number;
+  toggle: (key: string) => void;
+}): ReactNode {
+  const { key, event, depth, branches, open, isBranch } = step;
+  return (
+    <span
+      className={classes.marker}
+      style={{ marginLeft: 4 + 12 * Math.min(depth, MOST_INDENTS) }}
+      data-later={later || undefined}
+      data-failed={event.error ? true : undefined}
+    >
+      {branches ? (
+        <ActionIcon
+          size={24}
+          radius="xl"
+          variant="default"
+          tabIndex={tabIndex}
+          aria-label={`Expand ${isBranch ? event.filename : `what ${placeOf(event)} ${eventName(event).toLowerCase()}`}`}
+          aria-expanded={open}
+          onClick={() => toggle(key)}
+        >
+          {open ? <IconChevronDown size={14} /> : <IconChevronRight size={14} />}
+        </ActionIcon>
+      ) : (
+        <i />
+      )}
+    </span>
+  );
+}
+
+function StepRow({ step: { event, branches = 0, isBranch }, later }: { step: Step; later: boolean }): ReactNode {
+  const what = branches > 1 ? `${eventName(event)} ${event.eventType === "JOIN" ? "from" : "into"} ${count(branches)}` : eventName(event);
+  const outcome = event.eventType === "ROUTE" || event.error ? event.relationship : event.filename;
+  return (
+    <>
+      <span className={later ? parts.dim : classes.name}>{isBranch ? event.filename : placeOf(event)}</span>
+      <span className={event.error && !later ? parts.error : parts.dim}>
+        {isBranch ? event.fileSize : [later && "Later", what, branches <= 1 && outcome].filter(Boolean).join(" · ")}
+      </span>
+    </>
+  );
+}
+
+/** Goes by events and not by the clock, since a step takes a millisecond and a wait in a queue can take days. */
+function Time({ events, until }: { events: Event[]; until: number }): ReactNode {
+  const last = events.length - 1;
+  const index = Math.max(
+    0,
+    events.findLastIndex(({ eventId }) => eventId <= until),
+  );
+  const millis = events[index]?.millis ?? 0;
+  return (
+    <div className={parts.foot}>
+      <Slider
+        className={classes.slider}
+        size="xs"
+        thumbSize={14}
+        thumbLabel="Time"
+        thumbValueText={`Event ${index + 1} of ${events.length}, ${moment(millis)}`}
+        label={null}
+        max={Math.max(1, last)}
+        value={last === 0 ? 1 : index}
+        onChange={(at) => setParams({ "drawer.until": at >= last ? undefined : events[at]?.id }, "replace")}
+      />
+      <span className={parts.dim}>{timeOfDay(millis)}</span>
+    </div>
+  );
+}

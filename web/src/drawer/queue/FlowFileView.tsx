@@ -1,0 +1,57 @@
+import { type ReactNode, useMemo } from "react";
+import type { Schemas } from "../../api/client";
+import { useLive } from "../../api/live";
+import { Attributes } from "../../content/Attributes";
+import { ContentView } from "../../content/ContentView";
+import { age, count } from "../../format";
+import { useNow } from "../../ui/useNow";
+import { Note, Tool } from "../parts/controls";
+import { showLineage, turnTo } from "../parts/go";
+import { Inspector } from "../parts/Inspector";
+import parts from "../parts/parts.module.css";
+
+export type FlowFile = Schemas["FlowFileDetails"];
+
+/** A duration that the server gave, going on from then. */
+function Ticking({ millis }: { millis: number }): ReactNode {
+  const began = useMemo(() => Date.now() - millis, [millis]);
+  return age(useNow() - began);
+}
+
+export function FlowFileView({ queue, file, why }: { queue: string; file: FlowFile; why?: string }): ReactNode {
+  const { uuid, filename, position, error, problemId } = file;
+  const problem = useLive(({ problems }) => problems?.find(({ id }) => id === problemId));
+  const state = file.held ? "held by the processor" : file.penalized && "penalized";
+  return (
+    <Inspector
+      label="FlowFile"
+      title={
+        <span className={parts.title}>
+          <strong>{filename || uuid}</strong> No. {count(position ?? 0)} · queued <Ticking millis={file.queuedDuration} />
+          {state && ` · ${state}`}
+        </span>
+      }
+      tools={<Tool run={() => showLineage(uuid)}>Lineage</Tool>}
+      notes={
+        error ? (
+          <Note label="Why it failed" tone="error">
+            <b className={parts.error}>Failed{problem && ` in ${problem.componentName}`}:</b> {error}{" "}
+            <button
+              type="button"
+              className={parts.link}
+              onClick={() =>
+                problem ? turnTo({ drawer: "problems", "drawer.problem": problem.id, "drawer.file": uuid }) : showLineage(uuid)
+              }
+            >
+              {problem ? "Show the problem" : "Show the step"}
+            </button>
+          </Note>
+        ) : (
+          why && <Note label="Why it waits">{why}</Note>
+        )
+      }
+      attributes={<Attributes key={uuid} attributes={file.attributes} />}
+      content={<ContentView source={{ connectionId: queue, uuid }} param="drawer.content" />}
+    />
+  );
+}
