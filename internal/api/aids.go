@@ -136,7 +136,7 @@ func (c *call) inferSchema(in *aidInput) (out inferredSchema, err error) {
 		const standIn = `{"type":"record","name":"r","fields":[]}` // the text that is about to be replaced need not be valid
 		body, err := json.Marshal(map[string]any{"component": map[string]any{"id": m.ID, "properties": map[string]string{in.Property: standIn}}})
 		if err == nil {
-			draft, err = c.draftOf(append(in.Steps, editStep{"PUT", "/controller-services/" + url.PathEscape(m.ID), body}))
+			draft, err = c.drafted(append(in.Steps, editStep{"PUT", "/controller-services/" + url.PathEscape(m.ID), body}))
 		}
 		if reader = m.ID; err != nil {
 			return out, err

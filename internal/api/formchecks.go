@@ -94,7 +94,7 @@ func (c *call) secretsChanged(since uint64) (changed []changedSecret, err error)
 }
 
 func (c *call) verifyForm(in *formDraft) (out verificationResults, err error) {
-	draft, err := c.draftOf(in.Steps)
+	draft, err := c.draftOf(in.Steps, false)
 	if err != nil {
 		return out, err
 	}

@@ -87,7 +87,7 @@ func (c *call) drafted(steps []editStep) (*live.View, error) {
 	if len(steps) == 0 {
 		return c.view, nil
 	}
-	return c.draftOf(steps)
+	return c.draftOf(steps, true) // a setting that is half typed has no bearing on a trial
 }
 
 func (c *call) preview(in *previewInput) (out previewResult, err error) {

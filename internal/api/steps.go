@@ -115,8 +115,8 @@ func (c *call) liveEdit(in *liveEdit) (out editOutcome, err error) {
 }
 
 // draftOf returns the flow as some steps would leave it, and changes nothing. Compile its Document anew to run any of it.
-func (c *call) draftOf(steps []editStep) (*live.View, error) {
-	result, _, err := c.Flow.Try(live.Request{User: c.user, Live: true}, func(e *live.Editing) error {
+func (c *call) draftOf(steps []editStep, lenient bool) (*live.View, error) {
+	result, _, err := c.Flow.Try(live.Request{User: c.user, Live: true, Lenient: lenient}, func(e *live.Editing) error {
 		_, err := c.runSteps(e, steps)
 		return err
 	})

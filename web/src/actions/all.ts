@@ -6,6 +6,7 @@ import { clipboardActions } from "./clipboard";
 import { connectActions } from "./connect";
 import { dataActions } from "./data";
 import { editActions } from "./edit";
+import { previewActions } from "./preview";
 import { runActions } from "./run";
 import { transferActions } from "./transfer";
 import { viewActions } from "./view";
@@ -19,6 +20,7 @@ export const allActions = (): Action[] => [
   ...connectActions,
   ...runActions,
   ...dataActions,
+  ...previewActions,
   ...clipboardActions,
   ...transferActions,
   ...arrangeActions,

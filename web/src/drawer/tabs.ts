@@ -11,6 +11,7 @@ export interface Tab {
 /** In the order Queue, Preview, Problems, Provenance, History. */
 export const tabs: Tab[] = [
   { name: "queue", label: "Queue", view: lazy(() => import("./queue/QueueTab")) },
+  { name: "preview", label: "Preview", view: lazy(() => import("../preview/Preview")) },
   { name: "problems", label: "Problems", view: lazy(() => import("./problems/ProblemsTab")) },
   { name: "provenance", label: "Provenance", view: lazy(() => import("./provenance/ProvenanceTab")) },
 ];

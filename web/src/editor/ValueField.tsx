@@ -1,5 +1,12 @@
-import { Textarea } from "@mantine/core";
-import type { ReactNode } from "react";
+import type { EditorView } from "@codemirror/view";
+import { type ReactNode, useLayoutEffect, useMemo, useRef, useState } from "react";
+import { useForm } from "../panel/form/form";
+import { useFormat } from "./context";
+import classes from "./editor.module.css";
+import { Result } from "./Result";
+import { tokensOf } from "./syntax";
+import { adjust, createView, type Listener, MOST_READ, type Settings, show } from "./view";
+import { vocabularyOf } from "./vocabulary";
 
 export interface ValueFieldProps {
   /** The id of the element that takes the focus. */
@@ -18,18 +25,44 @@ export interface ValueFieldProps {
   describedBy?: string;
 }
 
-/** A growing field for any text property. */
-export function ValueField({ id, label, value, onChange, placeholder, invalid, describedBy }: ValueFieldProps): ReactNode {
+/** A growing field for any text property. It colours and completes expressions and RecordPaths, and shows what they give. */
+export function ValueField(props: ValueFieldProps): ReactNode {
+  const { id, label, value, onChange, placeholder = "", componentId, property, expressions, invalid = false, describedBy } = props;
+  const format = useFormat(componentId, property);
+  const form = useForm();
+  const [recordPath, evaluates] = [format === "record-path", expressions !== "none"];
+  const perFile = recordPath || expressions === "attributes";
+  const language = useMemo(() => ({ expressions: evaluates, recordPath }), [evaluates, recordPath]);
+  const hasResult = useMemo(
+    () => value !== "" && value.length <= MOST_READ && (recordPath || tokensOf(value, language).some(({ kind }) => kind === "brace")),
+    [value, language, recordPath],
+  );
+  const described = [describedBy, hasResult && `${id}-result`].filter(Boolean).join(" ");
+  const settings = useMemo((): Settings => {
+    const attributes = { id, "aria-label": label, "aria-invalid": String(invalid), ...(described && { "aria-describedby": described }) };
+    return { ...language, placeholder, attributes, lines: format === "avro-schema" };
+  }, [id, label, invalid, described, language, placeholder, format]);
+
+  const frame = useRef<HTMLDivElement>(null);
+  const listener = useRef({} as Listener).current;
+  const [view, setView] = useState<EditorView>();
+  useLayoutEffect(() => void Object.assign(listener, { onChange, vocabulary: vocabularyOf(form, componentId, perFile) }));
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the effects below keep the view current
+  useLayoutEffect(() => {
+    const made = createView(value, settings, listener);
+    frame.current?.append(made.dom);
+    setView(made);
+    return () => made.destroy();
+  }, []);
+  useLayoutEffect(() => view && adjust(view, settings), [view, settings]);
+  useLayoutEffect(() => view && show(view, value), [view, value]);
+
   return (
-    <Textarea
-      autosize
-      id={id}
-      aria-label={label}
-      aria-describedby={describedBy}
-      error={invalid}
-      placeholder={placeholder}
-      value={value}
-      onChange={(event) => onChange(event.target.value)}
-    />
+    <div className={classes.valueField}>
+      <div ref={frame} className={classes.frame} data-invalid={invalid || undefined} />
+      {hasResult && view && (
+        <Result id={`${id}-result`} explained={invalid} {...{ label, view, value, onChange, componentId, language, perFile }} />
+      )}
+    </div>
   );
 }

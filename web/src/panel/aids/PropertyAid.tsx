@@ -1,4 +1,7 @@
 import type { ReactNode } from "react";
+import { useFormat } from "../../editor/context";
+import { FolderAid } from "./FolderAid";
+import { SchemaAid } from "./SchemaAid";
 
 export interface PropertyAidProps {
   /** The processor or service that has the property. It may exist only in a draft. */
@@ -13,7 +16,9 @@ export interface PropertyAidProps {
   onChange: (value: string) => void;
 }
 
-/** Whatever belongs under one property, or nothing. */
-export function PropertyAid(_: PropertyAidProps): ReactNode {
-  return null;
+/** Whatever belongs under one property, or nothing. The format that the type's spec gives the property decides. */
+export function PropertyAid(props: PropertyAidProps): ReactNode {
+  const format = useFormat(props.componentId, props.property);
+  if (format === "folder") return <FolderAid {...props} />;
+  return format === "avro-schema" && <SchemaAid {...props} />;
 }

@@ -1,0 +1,14 @@
+import { IconEye } from "@tabler/icons-react";
+import { setParams } from "../route";
+import { type Action, onOne } from "./action";
+
+export const previewActions: Action[] = [
+  {
+    label: "Preview",
+    section: "data",
+    icon: IconEye,
+    keys: "P",
+    applies: onOne("PROCESSOR"),
+    run: () => setParams({ drawer: "preview", pin: undefined }),
+  },
+];

@@ -1,0 +1,85 @@
+import { ActionIcon, Button, Loader, Tooltip } from "@mantine/core";
+import { IconRefresh } from "@tabler/icons-react";
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { api } from "../api/client";
+import { shortType } from "../api/model";
+import { Waiting } from "../content/Waiting";
+import { useSubject } from "../drawer/subject";
+import { below, pasteSample } from "../editor/PasteSample";
+import { SampleButton } from "../editor/SampleButton";
+import { useSample } from "../editor/sample";
+import { useTrial } from "../editor/trial";
+import { savedQuery, useDraftSteps } from "../panel/draft";
+import type { Part } from "../panel/model/parts";
+import { useDefinition } from "../panel/types";
+import { Empty } from "../ui/Empty";
+import { Outcome } from "./Outcome";
+import classes from "./preview.module.css";
+
+function Trial({ id, input }: { id: string; input?: string }): ReactNode {
+  const takesInput = input !== "INPUT_FORBIDDEN";
+  const sample = useSample(id, takesInput);
+  const steps = useDraftSteps(id);
+  const lacksSample = sample === null && input === "INPUT_REQUIRED";
+  const trial = useTrial(
+    "preview",
+    sample === undefined || lacksSample ? undefined : { processorId: id, steps, sample: sample?.input },
+    (body, signal) => api.POST("/millrace/preview", { body, signal }),
+  );
+  if (lacksSample) {
+    return (
+      <Empty title="There is no sample yet">
+        <div>No FlowFile is queued before this processor, and none has passed through it.</div>
+        <Button mt="sm" onClick={({ currentTarget }) => pasteSample(id, below(currentTarget))}>
+          Paste a sample
+        </Button>
+      </Empty>
+    );
+  }
+  return (
+    <>
+      <div className={classes.bar}>
+        {takesInput && sample !== undefined && (
+          <>
+            <strong>Sample</strong>
+            <SampleButton owner={id} sample={sample} />
+          </>
+        )}
+        <span className={classes.about}>{steps.length > 0 ? "Runs the draft" : "Runs the saved settings"}, and commits nothing</span>
+        <Tooltip label="Run again">
+          <ActionIcon size={24} aria-label="Run again" onClick={() => trial.refetch()}>
+            {trial.isFetching ? <Loader size={14} aria-hidden /> : <IconRefresh size={16} />}
+          </ActionIcon>
+        </Tooltip>
+      </div>
+      {trial.data && !trial.error ? (
+        <Outcome result={trial.data.answer} sample={trial.data.body.sample} />
+      ) : (
+        <Waiting query={trial} title="The preview did not run" />
+      )}
+    </>
+  );
+}
+
+function OfType({ part }: { part: Part }): ReactNode {
+  const definition = useDefinition(part);
+  const title = `${shortType(part.type ?? "")} cannot be previewed`;
+  if (definition === null) return <Empty title={title}>Millrace lacks this type.</Empty>;
+  if (definition?.noPreview) return <Empty title={title}>A preview must leave everything as it is, but {definition.noPreview}.</Empty>;
+  return definition && <Trial id={part.id} input={definition.inputRequirement} />;
+}
+
+function OfProcessor({ id }: { id: string }): ReactNode {
+  const form = useQuery(savedQuery(id));
+  const part = form.data?.parts[id];
+  if (!form.data) return <Waiting query={form} title="The processor cannot be read" />;
+  return part ? <OfType part={part} /> : <Empty title="This processor has been deleted" />;
+}
+
+/** Runs a processor's draft on its sample, again whenever either changes. */
+export default function Preview(): ReactNode {
+  const { id, kind } = useSubject();
+  if (kind === "PROCESSOR") return <OfProcessor key={id} id={id} />;
+  return <Empty title="Select a processor">Preview runs its draft on a queued, past or pasted FlowFile, and commits nothing.</Empty>;
+}
