@@ -21,7 +21,7 @@ test("scenario 7: tidy, copy, delete, reload and undo three times", async ({ des
     window
       .card("Get CSV files")
       .locator("..")
-      .evaluate(({ style }) => style.transform);
+      .evaluate(({ style }) => `${style.left} ${style.top}`);
   const scrambled = await placeIn(other);
   const groups = (window: Desk) => window.canvas.getByRole("group", { name: /^csv-to-json/ });
 

@@ -1,14 +1,13 @@
-import { Background, ReactFlow, SelectionMode, type Viewport } from "@xyflow/react";
+import { ReactFlow, SelectionMode, type Viewport, ViewportPortal } from "@xyflow/react";
 import { type ReactNode, useEffect, useLayoutEffect, useState } from "react";
 import { useScene } from "../api/scene";
-import { GRID } from "../layout/geometry";
 import { useRoute } from "../route";
 import classes from "./canvas.module.css";
 import { Card } from "./cards/Card";
 import { Breadcrumb, Navigator } from "./Navigator";
 import { guardDoubleClicks, pointerHandlers } from "./pointer";
 import { nodeHandlers, useNodes } from "./useNodes";
-import { attach, canvasElement, keepInView, MAX_ZOOM, MIN_ZOOM, noteViewport, openingViewport, remember } from "./viewport";
+import { attach, canvasElement, keepInView, MAX_ZOOM, MIN_ZOOM, noteViewport, openingViewport, remember, useIsNear } from "./viewport";
 import { Welcome } from "./Welcome";
 import { Wires } from "./Wires";
 
@@ -18,9 +17,21 @@ const proOptions = { hideAttribution: true };
 /** A double click has ended by then, so the card does not move from under its second press. */
 const SETTLE_MS = 300;
 
+/** It is there without its dots too. The browser unites the areas that take the wheel, which is quick only if the first holds the rest. */
+function Backdrop(): ReactNode {
+  return (
+    <ViewportPortal>
+      <div className={classes.backdrop} data-dotted={useIsNear() || undefined} />
+    </ViewportPortal>
+  );
+}
+
+/** While it moves, the flow is one picture that the browser slides and stretches. At rest it is drawn sharp. */
+const setMoving = (moving: boolean): void => void canvasElement()?.toggleAttribute("data-moving", moving);
+
 const layers = (
   <>
-    <Background gap={3 * GRID} size={1.25} color="var(--line-strong)" />
+    <Backdrop />
     <Wires />
     <Navigator />
   </>
@@ -48,7 +59,11 @@ function Surface({ group }: { group: string }): ReactNode {
           keepInView(useRoute.getState().select);
         }}
         onViewportChange={noteViewport}
-        onMoveEnd={(_, viewport) => remember(group, viewport)}
+        onMove={(event) => event && setMoving(true)}
+        onMoveEnd={(_, viewport) => {
+          setMoving(false);
+          remember(group, viewport);
+        }}
         selectionMode={SelectionMode.Full}
         multiSelectionKeyCode={multiSelectionKeys}
         deleteKeyCode={null}

@@ -1,13 +1,13 @@
 import { ActionIcon, Button, Tooltip } from "@mantine/core";
 import { IconChevronRight, IconMaximize, IconMinus, IconPlus } from "@tabler/icons-react";
-import { MiniMap, useViewportStore } from "@xyflow/react";
+import { useViewportStore } from "@xyflow/react";
 import { Fragment, type ReactNode } from "react";
 import { perform } from "../actions/action";
 import { zoomActions } from "../actions/view";
 import { useScene } from "../api/scene";
 import { href, next, useRoute } from "../route";
 import classes from "./canvas.module.css";
-import { centreOn } from "./viewport";
+import { Minimap } from "./Minimap";
 
 export function Breadcrumb(): ReactNode {
   const path = useScene((scene) => scene.path);
@@ -56,16 +56,7 @@ export function Navigator(): ReactNode {
   );
   return (
     <div className={classes.navigator}>
-      {!isEmpty && (
-        <MiniMap
-          pannable
-          ariaLabel="Map of the group"
-          nodeBorderRadius={16}
-          nodeStrokeWidth={0}
-          style={{ width: 150, height: 84 }}
-          onClick={(_, at) => centreOn(at)}
-        />
-      )}
+      {!isEmpty && <Minimap />}
       <div>
         {button("out", <IconMinus size={16} />)}
         <Percent />

@@ -30,26 +30,27 @@ export function WireLabel({ wire, at, near, selected, ...handlers }: Props): Rea
   const percent = queued?.percent ?? 0;
   const title = [wire.from.port?.name, wireTitle(wire), wire.to.port && `→ ${wire.to.port.name}`].filter(Boolean).join(" ");
   return (
-    <button
-      type="button"
-      className={classes.label}
-      style={{ transform: `translate(${at.x}px, ${at.y}px) translate(-50%, -50%)` }}
-      tabIndex={0}
-      data-part={wire.id}
-      data-far={!near || undefined}
-      data-full={percent >= NEARLY_FULL || undefined}
-      aria-current={selected || undefined}
-      aria-label={`${path}, ${count(queued?.count ?? 0)} queued${percent >= 100 ? ", full" : ""}`}
-      {...handlers}
-    >
-      {!near ? shortCount(queued?.count ?? 0) : (title || !queued?.count) && <span>{title || "queue"}</span>}
-      {near && queued && queued.count > 0 && (
-        <span className="figures">
-          <b>{shortCount(queued.count)}</b> · {bytes(queued.bytes)}
-          {percent >= 100 ? <b> · full</b> : queued.since && <Wait since={queued.since} />}
-          <i style={{ backgroundSize: `${Math.max(2, Math.min(100, percent))}% 100%` }} />
-        </span>
-      )}
-    </button>
+    <div className={classes.anchor} style={{ left: at.x, top: at.y }}>
+      <button
+        type="button"
+        className={classes.label}
+        tabIndex={0}
+        data-part={wire.id}
+        data-far={!near || undefined}
+        data-full={percent >= NEARLY_FULL || undefined}
+        aria-current={selected || undefined}
+        aria-label={`${path}, ${count(queued?.count ?? 0)} queued${percent >= 100 ? ", full" : ""}`}
+        {...handlers}
+      >
+        {!near ? shortCount(queued?.count ?? 0) : (title || !queued?.count) && <span>{title || "queue"}</span>}
+        {near && queued && queued.count > 0 && (
+          <span className="figures">
+            <b>{shortCount(queued.count)}</b> · {bytes(queued.bytes)}
+            {percent >= 100 ? <b> · full</b> : queued.since && <Wait since={queued.since} />}
+            <i style={{ backgroundSize: `${Math.max(2, Math.min(100, percent))}% 100%` }} />
+          </span>
+        )}
+      </button>
+    </div>
   );
 }

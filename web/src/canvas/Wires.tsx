@@ -56,7 +56,7 @@ function hover(id: string, over: boolean): void {
 
 /** The handles of a line: its bends, the middles of its stretches, which become bends, and its tip. */
 function Handles({ wire, from, points }: { wire: Wire; from: Node; points: Point[] }): ReactNode {
-  const at = ({ x, y }: Point) => ({ style: { transform: `translate(${x}px, ${y}px)` }, className: classes.handle });
+  const at = ({ x, y }: Point) => ({ style: { left: x, top: y }, className: classes.handle });
   const middles = points
     .slice(1)
     .map((point, i) => ({ point: between(points[i] as Point, point), i, room: distance(points[i] as Point, point) }));
@@ -94,7 +94,6 @@ function Handles({ wire, from, points }: { wire: Wire; from: Node; points: Point
 const Line = memo(function Line({ wire, from, to, selected }: Props): ReactNode {
   const points = route(rectOf(from), wire.bends, rectOf(to));
   const near = useDetail(boundsOf(points));
-  const flowing = useLive(({ cards }) => near && Boolean(cards[wire.id]?.perSecond));
   const marked = useGestures(
     ({ taker, lit }) =>
       taker === wire.id ||
@@ -112,7 +111,6 @@ const Line = memo(function Line({ wire, from, to, selected }: Props): ReactNode 
     >
       <path d={path} />
       <path d={arrowPath(points)} className={classes.arrow} />
-      {flowing && <path d={path} className={classes.flow} />}
       {near && (
         // biome-ignore lint/a11y/noStaticElementInteractions: the keyboard reaches its label
         <path
@@ -136,10 +134,16 @@ const Fittings = memo(function Fittings({ wire, from, to, selected }: Props): Re
   const points = route(rectOf(from), wire.bends, rectOf(to));
   const near = useDetail(boundsOf(points));
   const waiting = useLive(({ cards }) => Boolean(cards[wire.id]?.queued?.count));
+  const flowing = useLive(({ cards }) => near && Boolean(cards[wire.id]?.perSecond));
   const hovered = useGestures((gestures) => gestures.hovered === wire.id);
   if (!near && !waiting && !selected) return null;
   return (
     <div className="nopan" data-part={wire.id} onPointerEnter={() => hover(wire.id, true)} onPointerLeave={() => hover(wire.id, false)}>
+      {flowing && (
+        <svg className={`${classes.lines} ${classes.flow}`} aria-hidden="true">
+          <path d={linePath(points)} />
+        </svg>
+      )}
       <WireLabel
         wire={wire}
         at={labelPoint(wire, points)}

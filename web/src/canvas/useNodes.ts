@@ -25,7 +25,20 @@ function cardNode(node: Node, selected: boolean): CardNode {
   if (known?.selected === selected) return known;
   const { x, y, ...size } = rectOf(node);
   const zIndex = node.kind === "LABEL" ? -2 : 0;
-  const card = { id: node.id, type: "card", data: { node }, position: { x, y }, ...size, measured: size, handles: [], selected, zIndex };
+  // A transform on each of a thousand cards would cost the browser more than all else in a frame.
+  const style = { transform: "none", left: x, top: y };
+  const card = {
+    style,
+    id: node.id,
+    type: "card",
+    data: { node },
+    position: { x, y },
+    ...size,
+    measured: size,
+    handles: [],
+    selected,
+    zIndex,
+  };
   made.set(node, card);
   return card;
 }

@@ -54,6 +54,8 @@ export const inView = (): Rect => seenThrough(viewport(), frame());
 /** Where cards are drawn in full: the view and a margin, or nowhere if it is zoomed out. It changes rarely, so a pan draws little. */
 const useDetailed = create<{ area?: Rect }>(() => ({}));
 
+export const useIsNear = (): boolean => useDetailed(({ area }) => area !== undefined);
+
 export const useDetail = (place: Rect): boolean => useDetailed(({ area }) => area !== undefined && overlaps(area, place));
 
 export function noteViewport(now: Viewport): void {

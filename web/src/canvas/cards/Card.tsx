@@ -4,7 +4,7 @@ import { useLive } from "../../api/live";
 import { type Node, nodeTitle, nouns, shortType } from "../../api/model";
 import { plural } from "../../format";
 import { rectOf } from "../../layout/geometry";
-import { type State, StateIcon, stateOf } from "../../ui/icons";
+import { type State, stateOf } from "../../ui/icons";
 import { useGestures } from "../gestures";
 import type { CardNode } from "../useNodes";
 import { useDetail } from "../viewport";
@@ -19,6 +19,9 @@ function accessibleName(node: Node, state: State | undefined, problems: number):
   const facts = [nodeTitle(node), node.kind !== "FUNNEL" && what, state?.toLowerCase(), problems > 0 && plural(problems, "problem")];
   return facts.filter(Boolean).join(", ");
 }
+
+/** Cut here and not by the style, since clips, like icons, slow a frame with a thousand cards. */
+const shortened = (name: string, most: number): string => (name.length > most ? `${[...name].slice(0, most - 1).join("")}…` : name);
 
 function Face({ node }: { node: Node }): ReactNode {
   if (node.kind === "PROCESSOR") return <ProcessorFace node={node} />;
@@ -56,8 +59,8 @@ export const Card = memo(function Card({ data: { node }, selected }: NodeProps<C
         <Face node={node} />
       ) : (
         <div className={classes.far}>
-          {state && <StateIcon state={state} size={32} />}
-          <span>{nodeTitle(node)}</span>
+          {state && <i data-state={state} />}
+          <span>{shortened(nodeTitle(node), kind.endsWith("PORT") ? 11 : 36)}</span>
           {problems > 0 && <b>!</b>}
         </div>
       )}

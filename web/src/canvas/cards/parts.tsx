@@ -106,7 +106,7 @@ export function Traffic({ id, card }: { id: string; card?: Card }): ReactNode {
   const [totals, rates] = [card?.fiveMinutes ?? {}, card?.perSecond ?? {}];
   const row = (name: string, total = 0, size = 0, perSecond = 0): ReactNode => (
     <>
-      <span>{name}</span>
+      <span className={classes.rowName}>{name}</span>
       <b>{shortCount(total)}</b>
       <span>{bytes(size)}</span>
       <b>{perSecond > 0 && rate(perSecond)}</b>
@@ -115,8 +115,10 @@ export function Traffic({ id, card }: { id: string; card?: Card }): ReactNode {
   return (
     <div className={`${classes.traffic} figures`} title="FlowFiles in the last 5 minutes, and a second now">
       <div>
-        {row("In", totals.in, totals.bytesIn, rates.in)}
-        {!totals.out && totals.sent ? row("Sent", totals.sent, totals.bytesRead) : row("Out", totals.out, totals.bytesOut, rates.out)}
+        {card?.note && !totals.in ? <em title={card.note}>{card.note}</em> : row("In", totals.in, totals.bytesIn, rates.in)}
+        {card?.type === "PROCESSOR" && !totals.out && totals.sent
+          ? row("Sent", totals.sent, totals.bytesIn, rates.in)
+          : row("Out", totals.out, totals.bytesOut, rates.out)}
       </div>
       <Sparkline id={id} />
     </div>
