@@ -1,5 +1,5 @@
 import type { EditorView } from "@codemirror/view";
-import { type ReactNode, useEffect } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 import { api, type Schemas } from "../api/client";
 import { count } from "../format";
 import { useForm } from "../panel/form/form";
@@ -78,9 +78,14 @@ export function Result({ id, label, view, value, onChange, componentId, language
     [view, text, language, error, lacking],
   );
   useEffect(() => () => underline(view, undefined, []), [view]);
+  const element = useRef<HTMLDivElement>(null);
+  // The result is of no use below the fold.
+  useEffect(() => {
+    if (answer && view.hasFocus) element.current?.scrollIntoView({ block: "nearest" });
+  }, [answer, view]);
 
   return (
-    <div id={id} role="status" aria-label={`Result of ${label}`} aria-atomic={false} className={classes.result}>
+    <div ref={element} id={id} role="status" aria-label={`Result of ${label}`} aria-atomic={false} className={classes.result}>
       <div className={classes.line}>
         <span aria-hidden>=</span>
         <div className={classes.value}>

@@ -5,6 +5,7 @@ import { useFormat } from "./context";
 import classes from "./editor.module.css";
 import { Result } from "./Result";
 import { tokensOf } from "./syntax";
+import { inTurn } from "./turns";
 import { adjust, createView, type Listener, MOST_READ, type Settings, show } from "./view";
 import { vocabularyOf } from "./vocabulary";
 
@@ -48,18 +49,23 @@ export function ValueField(props: ValueFieldProps): ReactNode {
   const [view, setView] = useState<EditorView>();
   useLayoutEffect(() => void Object.assign(listener, { onChange, vocabulary: vocabularyOf(form, componentId, perFile) }));
   // biome-ignore lint/correctness/useExhaustiveDependencies: the effects below keep the view current
+  useLayoutEffect(() => inTurn(() => setView(createView(value, settings, listener))), []);
   useLayoutEffect(() => {
-    const made = createView(value, settings, listener);
-    frame.current?.append(made.dom);
-    setView(made);
-    return () => made.destroy();
-  }, []);
+    if (view) frame.current?.append(view.dom);
+    return () => view?.destroy();
+  }, [view]);
   useLayoutEffect(() => view && adjust(view, settings), [view, settings]);
   useLayoutEffect(() => view && show(view, value), [view, value]);
 
   return (
-    <div className={classes.valueField}>
-      <div ref={frame} className={classes.frame} data-invalid={invalid || undefined} />
+    <div className={classes.valueField} data-result-due={(hasResult && !view) || undefined}>
+      <div ref={frame} className={classes.frame} data-invalid={invalid || undefined}>
+        {!view && (
+          <div className={classes.standIn} data-empty={!value || undefined}>
+            {value.slice(0, 2000) || placeholder}
+          </div>
+        )}
+      </div>
       {hasResult && view && (
         <Result id={`${id}-result`} explained={invalid} {...{ label, view, value, onChange, componentId, language, perFile }} />
       )}

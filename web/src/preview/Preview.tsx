@@ -66,7 +66,7 @@ function OfType({ part }: { part: Part }): ReactNode {
   const definition = useDefinition(part);
   const title = `${shortType(part.type ?? "")} cannot be previewed`;
   if (definition === null) return <Empty title={title}>Millrace lacks this type.</Empty>;
-  if (definition?.noPreview) return <Empty title={title}>A preview must leave everything as it is, but {definition.noPreview}.</Empty>;
+  if (definition?.noPreview) return <Empty title={title}>That is because {definition.noPreview}, and a preview must change nothing.</Empty>;
   return definition && <Trial id={part.id} input={definition.inputRequirement} />;
 }
 
