@@ -151,3 +151,8 @@ func ScopeOf(r *flowfile.Record) el.Scope {
 	f.root = f
 	return struct{ el.Scope }{f} // without the methods that need a session
 }
+
+var coreAttributes = []string{"path", "absolute.path", "filename", "uuid", "priority", "mime.type", "discard.reason", "alternate.identifier"}
+
+// CoreAttributes returns the names of the attributes that NiFi itself defines, in its order. The slice is read-only.
+func CoreAttributes() []string { return coreAttributes }

@@ -15,8 +15,6 @@ import (
 
 func init() { proc.Register("org.apache.nifi.processors.standard.AttributesToJSON", attributesToJSON) }
 
-var coreAttributes = []string{"path", "absolute.path", "filename", "uuid", "priority", "mime.type", "discard.reason", "alternate.identifier"}
-
 func attributesToJSON(s *proc.Spec) proc.Run {
 	const nested = "NESTED"
 	s.Doc("Writes a FlowFile's attributes as a JSON object, into an attribute or as the new content.").Stable().Pure()
@@ -28,7 +26,7 @@ func attributesToJSON(s *proc.Spec) proc.Run {
 		Doc("Adds the attributes whose whole names match.")
 	destination := s.Enum("Destination", toAttribute, toContent).Default(toAttribute).Doc("Where the JSON goes.")
 	core := s.Bool("Include Core Attributes").Default("true").
-		Doc("Whether all attributes take in `" + strings.Join(coreAttributes, "`, `") + "`.")
+		Doc("Whether all attributes take in `" + strings.Join(proc.CoreAttributes(), "`, `") + "`.")
 	nulls := s.Bool("Null Value").Default("false").Doc("Write a listed attribute that is missing as null, and not as an empty string.")
 	strategy := s.Enum("JSON Handling Strategy", "ESCAPED", nested).Default("ESCAPED").
 		Doc("With `NESTED`, a value in `{}` or `[]` is read as JSON. Otherwise every value is a string.")
@@ -45,7 +43,7 @@ func attributesToJSON(s *proc.Spec) proc.Run {
 			return nil, nil
 		}
 		for _, name := range f.AttrNames() {
-			chosen := core.Get() || !slices.Contains(coreAttributes, name)
+			chosen := core.Get() || !slices.Contains(proc.CoreAttributes(), name)
 			if pattern.IsSet() {
 				if chosen, err = pattern.Get().Matches(name); err != nil {
 					return nil, fmt.Errorf("%q, on %s: %w", pattern.Name(), proc.Quote(name), err)

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"millrace/components/internal/csvprops"
 	"millrace/proc"
 	"millrace/record"
 	"millrace/record/csv"
@@ -21,9 +22,9 @@ func csvReader(s *proc.Spec) proc.Enable[record.Reading] {
 	byPosition := s.Bool("Ignore CSV Header Column Names").Was("ignore-csv-header").Default("false").Optional().
 		Doc("Skip the header, and give the columns to the schema's fields by position.")
 	repeats := s.Bool("Allow Duplicate Header Names").Was("csvutils-allow-duplicate-header-names").Default("true").Optional().
-		When(dialect.format.Is(customCSV)).
+		When(dialect.Format.Is(csvprops.Custom)).
 		Doc("Accept a header that repeats a name which the schema does not use. Two columns for one field always fail.")
-	trimQuotes := s.Bool("Trim Double Quote").Was("Trim double quote").FaultyDefault("true").When(dialect.format.Is(rfc4180)).
+	trimQuotes := s.Bool("Trim Double Quote").Was("Trim double quote").FaultyDefault("true").When(dialect.Format.Is(csvprops.RFC4180)).
 		Doc("Drop a pair of double quotes that still encloses a value after parsing.")
 
 	return enable[record.Reading](reading(func(src record.Source) (record.Reader, error) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 
+	"millrace/components/internal/csvprops"
 	"millrace/lang/el"
 	"millrace/proc"
 	"millrace/record"
@@ -24,13 +25,13 @@ func csvWriter(s *proc.Spec) proc.Enable[record.Writing] {
 	s.Enum("CSV Writer", "commons-csv", "fast-csv").Was("csv-writer").Default("commons-csv").
 		Doc("NiFi's choice of library. One writer serves both, and honours every other property under each.")
 	dialect := declareCSVDialect(s, "Without one, a comma.")
-	custom := dialect.format.Is(customCSV)
+	custom := dialect.Format.Is(csvprops.Custom)
 	header := s.Bool("Include Header Line").Default("true").Doc("Start with the names of the fields.")
 	quoting := s.Enum("Quote Mode", "ALL", "MINIMAL", "NON_NUMERIC", "NONE").Default("MINIMAL").When(custom).
 		Doc("Which values are quoted. Under NONE the escape character, or else a backslash, protects separators and line breaks.")
 	trailing := s.Bool("Include Trailing Delimiter").Default("false").When(custom).Doc("End each row with a separator.")
 	s.Validate(func() error {
-		if escape, constant := dialect.escape.Constant(); constant && escape == "" && quoting.Get() == "NONE" {
+		if escape, constant := dialect.Escape.Constant(); constant && escape == "" && quoting.Get() == "NONE" {
 			return errors.New(`"Quote Mode" NONE needs an "Escape Character", which is set to be empty`)
 		}
 		return nil

@@ -16,6 +16,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
 
+	"millrace/components/internal/csvprops"
 	"millrace/proc"
 	"millrace/record"
 )
@@ -186,7 +187,7 @@ func TestOldAndImpossibleSettings(t *testing.T) {
 
 func TestUnescapeJava(t *testing.T) {
 	for text, want := range map[string]string{`\r\n`: "\r\n", `\u0001§`: "\x01§", `\\N`: `\N`, `\N`: `\N`, `\`: `\`, `"\"\'`: `""'`} {
-		if got, _ := unescapeJava(text); got != want {
+		if got, _ := csvprops.Unescape(text); got != want {
 			t.Errorf("%s: got %q", text, got)
 		}
 	}

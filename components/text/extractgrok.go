@@ -41,12 +41,12 @@ func extractGrok(s *proc.Spec) proc.Run {
 	compile := func(c *proc.Ctx) (_ *grok.Pattern, err error) {
 		opts := grok.Options{Definitions: definitions.Get(), NamedOnly: namedOnly.Get()}
 		if definitions.IsSet() && resource.IsLocation(c, opts.Definitions) {
-			if opts.Definitions, err = utf8Text(resource.Read(c, opts.Definitions, maxDictionary)); err != nil {
-				return nil, about(definitions, err)
+			if opts.Definitions, err = resource.UTF8Text(resource.Read(c, opts.Definitions, maxDictionary)); err != nil {
+				return nil, resource.About(definitions, err)
 			}
 		}
 		pattern, err := grok.Compile(expression.Get(), opts)
-		return pattern, about(expression, err)
+		return pattern, resource.About(expression, err)
 	}
 	s.Verify(func(c *proc.Ctx) (err error) {
 		if !resource.IsRemote(definitions.Get()) {
@@ -66,7 +66,7 @@ func extractGrok(s *proc.Spec) proc.Run {
 		defer result.forget()
 		_, text = cutMark(text, pattern.Get().Regexp())
 		if err := result.find(pattern.Get(), text, keepNulls.Get()); err != nil {
-			return about(expression, err)
+			return resource.About(expression, err)
 		}
 		head.warnIfCut(c, f)
 		switch {

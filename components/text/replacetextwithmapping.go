@@ -46,11 +46,11 @@ func replaceTextWithMapping(s *proc.Spec) proc.Run {
 			return resource.Watch(c, "", 0, func(*proc.Ctx) (map[string]string, error) { return parseMappings(source.Get()), nil })
 		}
 		return resource.Watch(c, source.Get(), refresh.Get(), func(c *proc.Ctx) (map[string]string, error) {
-			text, err := utf8Text(resource.ReadFile(c, source.Get(), maxDictionary))
-			return parseMappings(text), about(source, err)
+			text, err := resource.UTF8Text(resource.ReadFile(c, source.Get(), maxDictionary))
+			return parseMappings(text), resource.About(source, err)
 		})
 	}
-	verifyBy(s, watch)
+	resource.VerifyBy(s, watch)
 	mappings := proc.Open(s, watch)
 	scratch := proc.PerTask[workspace](s)
 

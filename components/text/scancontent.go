@@ -29,9 +29,9 @@ func scanContent(s *proc.Spec) proc.Run {
 			parse = binaryTerms
 		}
 		terms, err := parse(resource.ReadFile(c, path.Get(), maxDictionary))
-		return newTermSet(terms), about(path, err)
+		return newTermSet(terms), resource.About(path, err)
 	}
-	verifyBy(s, load)
+	resource.VerifyBy(s, load)
 	dictionary := proc.Open(s, func(c *proc.Ctx) (*resource.Watched[*termSet], error) {
 		return resource.Watch(c, path.Get(), time.Minute, load)
 	})
@@ -56,7 +56,7 @@ func scanContent(s *proc.Spec) proc.Run {
 }
 
 func textTerms(data []byte, err error) ([]string, error) {
-	text, err := utf8Text(data, err)
+	text, err := resource.UTF8Text(data, err)
 	return strings.FieldsFunc(text, isLineEnd), err
 }
 

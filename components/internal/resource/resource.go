@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -21,6 +22,11 @@ import (
 )
 
 const fetchTimeout = 30 * time.Second
+
+// ErrTooLarge is wrapped by the error for a document past its limit.
+var ErrTooLarge = errors.New("it is larger")
+
+func tooLarge(limit int) error { return fmt.Errorf("%w than %d MB", ErrTooLarge, limit>>20) }
 
 // IsRemote reports whether a value is an HTTP URL. Validation does not fetch one.
 func IsRemote(value string) bool {
@@ -61,6 +67,8 @@ func ReadFile(c *proc.Ctx, location string, limit int) ([]byte, error) {
 	}
 	if info, err := c.FS().Stat(real); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a plain file", proc.Quote(path))
+	} else if err == nil && info.Size() > int64(limit) {
+		return nil, tooLarge(limit)
 	}
 	file, err := vfs.Open(c.FS(), real)
 	if err != nil {
@@ -76,6 +84,21 @@ func Text(data []byte, err error) (string, error) {
 		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	}
 	return string(data), err
+}
+
+// UTF8Text is Text for a file whose entries would never match if it were in another character set.
+func UTF8Text(data []byte, err error) (string, error) {
+	text, err := Text(data, err)
+	if err != nil {
+		return "", err
+	}
+	number := 0
+	for line := range strings.Lines(text) {
+		if number++; !utf8.ValidString(line) {
+			return "", fmt.Errorf("line %d is not UTF-8. Save the file in that character set", number)
+		}
+	}
+	return text, nil
 }
 
 func pathOf(location string) string {
@@ -108,7 +131,7 @@ func fetch(ctx context.Context, address string, limit int) ([]byte, error) {
 func readAll(r io.Reader, limit int) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if len(data) > limit {
-		return nil, fmt.Errorf("it is larger than %d MB", limit>>20)
+		return nil, tooLarge(limit)
 	}
 	return data, err
 }

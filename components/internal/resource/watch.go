@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"millrace/components/files/localfile"
 	"millrace/proc"
 )
 
@@ -16,11 +17,12 @@ type Watched[T any] struct {
 
 	mu      sync.Mutex
 	value   T
-	version version
+	version localfile.Stamp
 	looked  time.Time
 }
 
-type version struct{ modified, size int64 }
+// restTime is how long a changed file must be left alone before it is read, since it may be half written.
+const restTime = 500 * time.Millisecond
 
 // Watch calls load now, and again when Get finds that the file at location has changed. It looks once in a period at most.
 // With no location, the value never changes.
@@ -39,7 +41,7 @@ func (w *Watched[T]) Get(c *proc.Ctx) T {
 		return w.value
 	}
 	w.looked = c.Now()
-	if current := w.current(c); current != w.version {
+	if current := w.current(c); current != w.version && w.looked.Sub(time.Unix(0, current.Modified)).Abs() >= restTime {
 		if value, err := w.load(c); err != nil {
 			c.Warn(fmt.Errorf("%w. What was read before stays in use", err))
 		} else {
@@ -49,10 +51,10 @@ func (w *Watched[T]) Get(c *proc.Ctx) T {
 	return w.value
 }
 
-func (w *Watched[T]) current(c *proc.Ctx) version {
+func (w *Watched[T]) current(c *proc.Ctx) localfile.Stamp {
 	info, err := c.FS().Stat(pathOf(w.location))
 	if err != nil {
-		return version{size: -1}
+		return localfile.Stamp{}
 	}
-	return version{info.ModTime().UnixNano(), info.Size()}
+	return localfile.StampOf(info)
 }
