@@ -9,6 +9,7 @@ import (
 	_ "millrace/components/flowcontrol"
 	_ "millrace/components/generate"
 	_ "millrace/components/json"
+	_ "millrace/components/lookups"
 	_ "millrace/components/packaging"
 	_ "millrace/components/records"
 	_ "millrace/components/text"

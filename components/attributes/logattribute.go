@@ -97,17 +97,8 @@ func declareFilter(s *proc.Spec) (n nameFilter) {
 	return n
 }
 
-func splitNames(text string) (names []string, _ error) {
-	for name := range strings.SplitSeq(text, ",") {
-		if name = strings.TrimSpace(name); name != "" {
-			names = append(names, name)
-		}
-	}
-	return names, nil
-}
-
 func (n nameFilter) pick(f *proc.File) (picked []result, _ error) {
-	for _, name := range slices.Sorted(slices.Values(f.AttrNames())) {
+	for _, name := range sortedNames(f) {
 		ok, err := n.admits(name)
 		if err != nil {
 			return nil, fmt.Errorf("Cannot decide whether to log the attribute %s: %w", proc.Quote(name), err)

@@ -3,6 +3,7 @@ package attributes
 import (
 	"testing"
 
+	_ "millrace/components/lookups"
 	"millrace/proc/proctest"
 )
 

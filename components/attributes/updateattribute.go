@@ -2,9 +2,7 @@ package attributes
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"sync/atomic"
 
 	"millrace/lang/el"
 	"millrace/lang/javaregex"
@@ -60,19 +58,6 @@ func updateAttribute(s *proc.Spec) proc.Run {
 	})
 	scratch := proc.PerTask[update](s)
 	return proc.Each(func(c *proc.Ctx, f *proc.File) error { return u.run(c, scratch.For(c), f) })
-}
-
-// rememberLast spares a pattern that comes from an expression, and seldom changes, from being compiled for each FlowFile.
-func rememberLast(compile func(string) (*javaregex.Regexp, error)) func(string) (*javaregex.Regexp, error) {
-	var last atomic.Pointer[javaregex.Regexp]
-	return func(pattern string) (*javaregex.Regexp, error) {
-		if re := last.Load(); re != nil && re.String() == pattern {
-			return re, nil
-		}
-		re, err := compile(pattern)
-		last.Store(re)
-		return re, err
-	}
 }
 
 // actions are what the properties, or one rule, do to a FlowFile.
@@ -242,16 +227,5 @@ func namesToDelete(f *proc.File, a actions) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	names := f.AttrNames()
-	doomed := names[:0]
-	for _, name := range names {
-		ok, err := pattern.Matches(name)
-		if err != nil {
-			return nil, fmt.Errorf("%q, on the attribute %s: %w", deleteProperty, proc.Quote(name), err)
-		}
-		if ok {
-			doomed = append(doomed, name)
-		}
-	}
-	return doomed, nil
+	return matchingNames(f.AttrNames(), pattern, deleteProperty)
 }
