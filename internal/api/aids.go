@@ -110,7 +110,7 @@ func (c *call) lookAtFolder(in *aidInput) (out folderLook, err error) {
 	}
 	if why := look.Refusal; why != nil {
 		invalid := slices.ContainsFunc(c.Engine.Check(m), func(problem error) bool { return problem.Error() == why.Error() })
-		return folderLook{Refusal: sentence(why), Invalid: invalid}, nil
+		return folderLook{Refusal: sentence(why), Invalid: invalid}, nil //nolint:nilerr // the refusal is the answer
 	}
 	if out = (folderLook{Path: look.Path, Created: look.Created}); look.Lists {
 		out.Matches = &folderMatches{Count: len(look.Files), More: look.More, Deletes: look.Deletes, Skipped: look.Skipped}

@@ -17,12 +17,12 @@ import (
 func script(s *server, told func()) {
 	big := strings.Repeat("x", 50_000)
 	for i := range 8 {
-		switch {
-		case i == 3:
+		switch i {
+		case 3:
 			_ = s.undo("user", false)
-		case i == 6:
+		case 6:
 			_ = s.Purge(context.Background(), time.Now())
-		case i == 1:
+		case 1:
 			_ = s.try("user", setProperty("p", "key", "private", "key"))
 		default:
 			_ = s.try("user", setProperty("p", "n", fmt.Sprint(i, big)))

@@ -57,7 +57,7 @@ func (p *Previewer) RecordPath(ctx context.Context, text string, setting Setting
 			}
 		}
 		if err != nil || sample == nil {
-			return evaluation, nil //nolint:nilerr // it is the evaluation's fault
+			return evaluation, nil
 		}
 		content, err := p.engine.Store().OpenContent(ctx, sample.Content)
 		if err != nil {

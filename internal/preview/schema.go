@@ -44,7 +44,7 @@ func (p *Previewer) Infer(ctx context.Context, sample *flowfile.Record, doc *flo
 		if reader != "" {
 			var done func()
 			if reading, done, err = p.reading(ctx, doc, reader); err != nil {
-				return &Inference{Fault: err}, nil //nolint:nilerr // it is the inference's fault
+				return &Inference{Fault: err}, nil
 			}
 			defer done()
 		}

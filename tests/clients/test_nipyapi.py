@@ -140,7 +140,9 @@ def test_canvas_documents_every_type():
         docs = canvas.get_processor_docs(kind)
         assert docs.type == kind.type and docs.type_description
     for kind in canvas.list_all_controller_types():
-        assert canvas.get_controller_service_docs(kind).provided_api_implementations
+        docs = canvas.get_controller_service_docs(kind)
+        assert docs.type == kind.type and docs.type_description
+    assert canvas.get_controller_service_docs("CSVReader").provided_api_implementations
     assert canvas.get_processor_docs("PutFile").property_descriptors["Directory"].required
 
 

@@ -294,7 +294,7 @@ func (l *Log) open(s *segment, number uint64) (e *Edit, err error) {
 	if i < len(s.lines) {
 		e, err = s.edit(i)
 	}
-	if e == nil || e.Number != number {
+	if err != nil || e == nil || e.Number != number {
 		return nil, refusal.Conflict("The flow's history ends early: %w", &Damage{s.path, i + 2})
 	}
 	e.Changes, err = unseal(l.key, e.Changes)
