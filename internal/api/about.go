@@ -36,7 +36,7 @@ func init() {
 	})
 	handle("GET /millrace/settings", "Lists the settings, and where each came from", func(c *call) (settingsEntity, error) {
 		return settingsEntity{Unused: c.Settings.Unused, Settings: each(c, c.Settings.Values, func(_ *call, v settings.Value) setting {
-			return setting{v.Name, v.Text, string(v.Source), v.Origin}
+			return setting{v.Name, v.Text, string(v.Source), v.Origin, settings.Usage(v.Name)}
 		})}, nil
 	})
 }
@@ -158,4 +158,5 @@ type setting struct {
 	Value  string `json:"value"`
 	Source string `json:"source"`
 	Origin string `json:"origin,omitzero"`
+	Usage  string `json:"description"`
 }

@@ -25,7 +25,9 @@ const nifiFacts = "../../../shared/nifi/"
 var additions = map[string][]string{
 	"BannerDTO":                     {"color"},
 	"CopyResponseEntity":            {"millrace"},
+	"CounterDTO":                    {"processor"},
 	"DynamicProperty":               {"format"},
+	"FlowFileSummaryDTO":            {"error"},
 	"ProcessorDefinition":           {"noPreview"},
 	"PropertyDescriptor":            {"format"},
 	"ProcessGroupEntity":            {"importNotes"},

@@ -10,6 +10,7 @@ import (
 
 	"millrace/internal/flow"
 	"millrace/internal/refusal"
+	"millrace/internal/search"
 	"millrace/lang/units"
 	"millrace/proc"
 )
@@ -38,6 +39,8 @@ type counter struct {
 	Name    string `json:"name"`
 	Count   int64  `json:"valueCount"`
 	Value   string `json:"value"`
+	// Processor is left out of a sum. NiFi lacks it.
+	Processor *foundPart `json:"processor,omitzero"`
 
 	owners []string
 }
@@ -74,7 +77,11 @@ func (c *call) counters() []counter {
 			for owner, context := range contexts {
 				id := uuid.NewSHA1(uuid.Nil, []byte(owner+"\x00"+name)).String()
 				sum := byID[id].Count + n
-				byID[id] = counter{id, context, name, sum, units.FormatCount(sum), append(byID[id].owners, m.ID)}
+				one := counter{id, context, name, sum, units.FormatCount(sum), nil, append(byID[id].owners, m.ID)}
+				if owner == m.ID {
+					one.Processor = new(c.foundPart(search.Hit{Part: c.view.Get(m.ID)}))
+				}
+				byID[id] = one
 			}
 		}
 	}

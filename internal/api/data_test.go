@@ -244,6 +244,7 @@ func TestStateAndCounters(t *testing.T) {
 	}
 	const list, entries = "counters/aggregateSnapshot/counters", "componentState/localState/state"
 	all := r.get("/counters").hasColumn(list, "valueCount", "6 3 3").has(list+"/0/context", "All Tally's", list+"/1/context", "Tally ("+lines[0].id+")")
+	all.has(list+"/0/processor", nil, list+"/1/processor/id", lines[0].id)
 	r.do("PUT /counters/"+all.text(list+"/1/id"), nil).has("counter/valueCount", 0)
 	r.get("/counters").hasColumn(list, "value", "3 0 3")
 	r.do("PUT /counters", nil).hasColumn(list, "value", "0 0 0")

@@ -203,20 +203,25 @@ func importGroup(e *edit, in *groupImport) (func(*call) importedEntity, error) {
 	if err != nil {
 		return nil, err
 	}
-	how, err := e.c.insertion()
-	if err != nil {
-		return nil, err
-	}
-	doc, notes, err := readDefinition(in.Definition)
-	if err != nil {
-		return nil, err
-	}
-	doc.Root.Name, doc.Root.Position = cmp.Or(strings.TrimSpace(in.Name), doc.Root.Name), in.Position
-	g, err := e.Import(doc, parent.ID, how)
+	g, notes, err := e.importInto(parent, in)
 	if err != nil {
 		return nil, err
 	}
 	return func(c *call) importedEntity { return importedEntity{groups.reply(g.ID)(c), notes} }, nil
+}
+
+func (e *edit) importInto(parent *flow.Group, in *groupImport) (g *flow.Group, notes []string, err error) {
+	how, err := e.c.insertion()
+	if err != nil {
+		return nil, nil, err
+	}
+	doc, notes, err := readDefinition(in.Definition)
+	if err != nil {
+		return nil, nil, err
+	}
+	doc.Root.Name, doc.Root.Position = cmp.Or(strings.TrimSpace(in.Name), doc.Root.Name), in.Position
+	g, err = e.Import(doc, parent.ID, how)
+	return g, notes, err
 }
 
 func (c *call) insertion() (how flow.Insertion, err error) {

@@ -2,7 +2,6 @@ package api
 
 import (
 	"cmp"
-	"strings"
 
 	"millrace/internal/flow"
 	"millrace/internal/search"
@@ -70,8 +69,7 @@ func (c *call) nameInSearch(part flow.Part) string {
 		}
 		return s.Name + ": " + s.SourceName + " → " + s.DestinationName
 	case *flow.Label:
-		line, _, _ := strings.Cut(strings.TrimSpace(part.Text), "\n")
-		return cmp.Or(line, "Label")
+		return cmp.Or(search.Hit{Part: part}.Name(), "Label")
 	}
 	return c.nameOfEnd(flow.Endpoint{ID: part.Base().ID})
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"millrace/internal/flow"
 	"millrace/internal/flow/editlog"
 	"millrace/internal/live"
@@ -54,7 +56,14 @@ type difference struct {
 // A shownChange lists fields only for a part that was changed, and none for one that was added or removed.
 type shownChange struct {
 	changedPart
-	Fields []flow.ShownField `json:"fields"`
+	Fields []shownField `json:"fields"`
+}
+
+// A shownField also has the name of the part that a value is the id of, such as a service, if that is still in the flow.
+type shownField struct {
+	flow.ShownField
+	OldName string `json:"oldName,omitzero"`
+	NewName string `json:"newName,omitzero"`
 }
 
 func init() {
@@ -66,7 +75,7 @@ func init() {
 	declareUndo("redo", "Takes back the caller's last undo", (*live.Flow).Redo)
 	handle("GET /millrace/archive", "Lists the versions of the flow, one for each edit", (*call).archive).
 		param("before", "integer", "List only older versions than this.").param("limit", "integer", "How many, 100 by default.").
-		param("until", "string", "List only those made up to this time.").param("componentId", "string", "List only the edits of this part, or of this group's members.")
+		param("until", "string", "List only those made up to this time.").param("componentId", "string", "List only the edits of this part, or of what is in this group at any depth.")
 	handleRaw("GET /millrace/archive/{version}", "Downloads a version of the flow as a flow definition, without its secrets", "application/json", func(c *call) error {
 		then, number, err := c.versionAt(c.path("version"))
 		if err != nil {
@@ -137,15 +146,18 @@ func (c *call) archive() (archive, error) {
 	out := archive{Current: c.view.Number}
 	before, limit := uint64(c.count("before", int(out.Current)+1)), min(max(1, c.count("limit", 100)), MaxVersions)
 	until, id := c.instant("until"), c.query.Get("componentId")
+	concerns := func(change flow.Change) bool {
+		return id == "" || change.ID == id || change.GroupID == id ||
+			slices.ContainsFunc(flow.Ancestry(c.view, change.GroupID), func(g *flow.Group) bool { return g.ID == id })
+	}
 	for e, err := range c.Flow.Edits(max(1, before) - 1) {
 		if err = cmp.Or(err, c.ctx().Err()); err != nil {
 			return out, err
 		}
-		concerns := func(change flow.Change) bool { return id == "" || change.ID == id || change.GroupID == id }
 		if e.Empty() || !until.IsZero() && e.Time.After(until) || !slices.ContainsFunc(e.Changes, concerns) {
 			continue
 		}
-		if out.Versions = append(out.Versions, version{e.Number, e.Time, e.User, e.Label, shownChanges(e.Changes)}); len(out.Versions) == limit {
+		if out.Versions = append(out.Versions, version{e.Number, e.Time, e.User, e.Label, c.shownChanges(e.Changes)}); len(out.Versions) == limit {
 			out.Next = e.Number
 			break
 		}
@@ -165,17 +177,33 @@ func (c *call) difference() (out difference, err error) {
 		return out, err
 	}
 	changes, err := live.Diff(from, to)
-	out.Changes = shownChanges(changes)
+	out.Changes = c.shownChanges(changes)
 	return out, err
 }
 
-func shownChanges(changes []flow.Change) (shown []shownChange) {
+func (c *call) shownChanges(changes []flow.Change) (shown []shownChange) {
 	for _, change := range changes {
 		if change.Op != flow.Changed {
 			shown = append(shown, shownChange{changedPart: changedPartOf(change)})
 		} else if fields := change.Shown(); len(fields) > 0 {
-			shown = append(shown, shownChange{changedPartOf(change), fields})
+			shown = append(shown, shownChange{changedPartOf(change), each(c, fields, (*call).shownField)})
 		}
 	}
 	return shown
+}
+
+func (c *call) shownField(f flow.ShownField) shownField {
+	return shownField{f, c.nameOfValue(f.Old), c.nameOfValue(f.New)}
+}
+
+func (c *call) nameOfValue(value *string) string {
+	if value == nil {
+		return ""
+	}
+	end := flow.Endpoint{ID: *value}
+	_ = json.Unmarshal([]byte(*value), &end) // a connection's end is an object, and any other reference an id
+	if c.view.Get(end.ID) == nil {
+		return ""
+	}
+	return c.nameOfEnd(end)
 }

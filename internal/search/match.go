@@ -13,6 +13,9 @@ import (
 	"millrace/lang/units"
 )
 
+// The labels of a connection's ends.
+const source, destination = "Source", "Destination"
+
 // A matcher gathers the matches of one hit, under NiFi's labels.
 type matcher struct {
 	query
@@ -20,6 +23,12 @@ type matcher struct {
 }
 
 func (m *matcher) text(label, text string) { m.textAfter(label+": ", text) }
+
+func (m *matcher) id(label, id string) {
+	if !m.noIDs {
+		m.text(label, id)
+	}
+}
 
 func (m *matcher) textAfter(prefix, text string) {
 	before, _, found := strings.Cut(strings.ToLower(text), m.term)
@@ -51,8 +60,8 @@ func (m *matcher) keyword(match string, words ...string) {
 
 func (m *matcher) part(f *live.Flow, v *live.View, part flow.Part) {
 	base := part.Base()
-	m.text("Id", base.ID)
-	m.text("Version Control ID", base.VersionedID)
+	m.id("Id", base.ID)
+	m.id("Version Control ID", base.VersionedID)
 	m.text("Name", base.Name)
 	m.text("Comments", base.Comments)
 	if config := flow.ConfigOf(part); config != nil {
@@ -125,13 +134,13 @@ func (m *matcher) connection(v *live.View, l *flow.Connection) {
 	if l.MaxCount != nil && *l.MaxCount > 0 {
 		m.keyword("Back pressure count: "+strconv.FormatInt(*l.MaxCount, 10), "back pressure", "pressure")
 	}
-	m.end("Source", v.Get(l.Source.ID))
-	m.end("Destination", v.Get(l.Destination.ID))
+	m.end(source, v.Get(l.Source.ID))
+	m.end(destination, v.Get(l.Destination.ID))
 }
 
 func (m *matcher) end(label string, part flow.Part) {
 	if part != nil {
-		m.text(label+" id", part.Base().ID)
+		m.id(label+" id", part.Base().ID)
 		m.text(label+" name", part.Base().Name)
 		m.text(label+" comments", part.Base().Comments)
 	}

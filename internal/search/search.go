@@ -25,12 +25,15 @@ type Hit struct {
 	Part      flow.Part
 	Parameter *flow.Parameter
 	Matches   []string // each a label and the text, as in "Name: Fetch orders"
+
+	distance int // of its name from the text
 }
 
 type query struct {
 	term, group  string // in lower case
 	here         bool
 	noProperties bool
+	noIDs        bool
 }
 
 var filter = regexp.MustCompile(`^(group|scope|properties):("[^"]*"|\S+)\s*`)
@@ -59,10 +62,17 @@ func parse(text string) (q query, err error) {
 
 // Find returns what matches a query, which is any filters and then a text to find in any case.
 // The filter scope:here keeps to the active group, which is the root if it is empty.
-func Find(f *live.Flow, v *live.View, text, active string) (hits []Hit, err error) {
+func Find(f *live.Flow, v *live.View, text, active string) ([]Hit, error) {
 	q, err := parse(text)
-	if err != nil || q.term == "" {
+	if err != nil {
 		return nil, err
+	}
+	return q.find(f, v, active)
+}
+
+func (q query) find(f *live.Flow, v *live.View, active string) (hits []Hit, err error) {
+	if q.term == "" {
+		return nil, nil
 	}
 	parts := v.Within("")
 	if q.here && active != "" {
@@ -105,7 +115,7 @@ func (q query) hitsIn(f *live.Flow, v *live.View, part flow.Part) (hits []Hit) {
 		for _, p := range context.Parameters {
 			m := matcher{query: q}
 			if m.parameter(p); m.found != nil {
-				hits = append(hits, Hit{part, p, m.found})
+				hits = append(hits, Hit{Part: part, Parameter: p, Matches: m.found})
 			}
 		}
 	}

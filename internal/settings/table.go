@@ -75,12 +75,22 @@ func (s *Settings) table() []setting {
 		{"tls-key", Server, file, "", "the key of that certificate, as PEM", text(&keys.Key), nifi("nifi.security.keystore.privateKey")},
 		{"keystore", Server, file, "", "a store with the server's key and certificate", text(&keys.Keystore.Path), nifi("nifi.security.keystore")},
 		{"keystore-type", Server, "type", "", "PKCS12, JKS or PEM, if the file's extension does not say", parsed(&keys.Keystore.Format, listen.ParseFormat), nifi("nifi.security.keystoreType")},
-		{"keystore-password", Server, secret, "", "", text(&keys.Keystore.Password), nifi("nifi.security.keystorePasswd")},
-		{"key-password", Server, secret, "", "", text(&keys.KeyPassword), nifi("nifi.security.keyPasswd")},
+		{"keystore-password", Server, secret, "", "the password of the keystore", text(&keys.Keystore.Password), nifi("nifi.security.keystorePasswd")},
+		{"key-password", Server, secret, "", "the password of the key in a JKS, if it is not the store's", text(&keys.KeyPassword), nifi("nifi.security.keyPasswd")},
 		{"truststore", Server, file, "", "a store with the issuers of clients' certificates", text(&keys.Truststore.Path), nifi("nifi.security.truststore.certificate", "nifi.security.truststore")},
 		{"truststore-type", Server, "type", "", "PKCS12, JKS or PEM, if the file's extension does not say", parsed(&keys.Truststore.Format, listen.ParseFormat), nifi("nifi.security.truststoreType")},
-		{"truststore-password", Server, secret, "", "", text(&keys.Truststore.Password), nifi("nifi.security.truststorePasswd")},
+		{"truststore-password", Server, secret, "", "the password of the truststore", text(&keys.Truststore.Password), nifi("nifi.security.truststorePasswd")},
 	}
+}
+
+// Usage says what a setting means, as the help does.
+func Usage(name string) string {
+	for _, d := range new(Settings).table() {
+		if d.name == name {
+			return d.usage
+		}
+	}
+	return ""
 }
 
 const (

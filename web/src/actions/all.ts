@@ -1,3 +1,4 @@
+import { paletteActions } from "../palette/actions";
 import { panelActions } from "../panel/actions";
 import type { Action } from "./action";
 import { addActions } from "./add";
@@ -6,6 +7,7 @@ import { clipboardActions } from "./clipboard";
 import { connectActions } from "./connect";
 import { dataActions } from "./data";
 import { editActions } from "./edit";
+import { exampleActions } from "./examples";
 import { previewActions } from "./preview";
 import { runActions } from "./run";
 import { transferActions } from "./transfer";
@@ -24,4 +26,6 @@ export const allActions = (): Action[] => [
   ...clipboardActions,
   ...transferActions,
   ...arrangeActions,
+  ...paletteActions,
+  ...exampleActions,
 ];

@@ -15,7 +15,7 @@ const onComponent = onOne("PROCESSOR", "INPUT_PORT", "OUTPUT_PORT");
 const isEmpty = (target: Target): string | false => !cardOf(target)?.queued?.count && "Nothing is queued.";
 
 /** Opens a tab of the drawer afresh, on the selection. */
-function open(drawer: string, params: Params = {}): void {
+export function openDrawer(drawer: string, params: Params = {}): void {
   const old = Object.keys(useRoute.getState().params).filter((name) => name.startsWith("drawer."));
   setParams({ ...Object.fromEntries(old.map((name) => [name, undefined])), drawer, pin: undefined, ...params });
   focusSoon('#drawer [role="tabpanel"] :is([role="searchbox"], li > button[tabindex="0"])');
@@ -28,10 +28,10 @@ async function replayLast(componentId: string): Promise<void> {
   tell("Queued a copy of the last event's input again");
 }
 
-const provenance: Action = { label: "View provenance", section: "data", icon: IconRoute, run: () => open("provenance") };
+const provenance: Action = { label: "View provenance", section: "data", icon: IconRoute, run: () => openDrawer("provenance") };
 
 const ofConnection: Action[] = [
-  { label: "List queue", section: "data", icon: IconList, run: () => open("queue") },
+  { label: "List queue", section: "data", icon: IconList, run: () => openDrawer("queue") },
   provenance,
   { label: "Retry all", section: "data", icon: IconArrowBackUp, blocked: isEmpty, run: (target) => retry(idOf(target), { all: true }) },
   { label: "Empty queue…", section: "data", icon: IconTrashX, blocked: isEmpty, run: (target) => emptyQueues(idOf(target)) },
@@ -43,14 +43,14 @@ const ofNodes: Action[] = [
     section: "data",
     icon: IconList,
     applies: (target) => onGroup(target) || onComponent(target) || onOne("FUNNEL")(target),
-    run: () => open("queue"),
+    run: () => openDrawer("queue"),
   },
   {
     label: "View problems",
     section: "data",
     icon: IconAlertCircle,
     applies: (target) => onGroup(target) || onComponent(target),
-    run: () => open("problems"),
+    run: () => openDrawer("problems"),
   },
   { ...provenance, applies: (target) => onGroup(target) || onOne("PROCESSOR")(target) },
   {
@@ -74,5 +74,5 @@ const ofNodes: Action[] = [
 export const dataActions: Action[] = [
   ...ofConnection.map((action) => ({ ...action, applies: onOne("CONNECTION") })),
   ...ofNodes.map((action) => ({ ...action, submenu: "Data" })),
-  { label: "Search all provenance", section: "general", icon: IconRoute, run: () => open("provenance", { "drawer.scope": "all" }) },
+  { label: "Search all provenance", section: "general", icon: IconRoute, run: () => openDrawer("provenance", { "drawer.scope": "all" }) },
 ];

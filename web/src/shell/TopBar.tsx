@@ -1,4 +1,5 @@
 import { ActionIcon, Tooltip } from "@mantine/core";
+import { IconSearch } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { type Action, currentTarget, perform } from "../actions/action";
 import { addAt, tools, whyNot } from "../actions/add";
@@ -8,10 +9,13 @@ import { useUndoable } from "../api/edits";
 import { nouns } from "../api/model";
 import { useScene } from "../api/scene";
 import { TOOL_TYPE } from "../canvas/pointer";
+import { openPalette } from "../palette/actions";
 import { KindIcon } from "../ui/icons";
 import { attempt, tell } from "../ui/notify";
 import { MainMenu } from "./MainMenu";
+import { ProblemsButton, StatusCounts } from "./StatusCounts";
 import classes from "./shell.module.css";
+import bar from "./topbar.module.css";
 
 function Tool({ kind, name, text }: (typeof tools)[number]): ReactNode {
   const reason = useScene((scene) => whyNot(kind, scene));
@@ -44,6 +48,18 @@ function StepButton({ action, next }: { action: Action; next?: string }): ReactN
   );
 }
 
+function SearchButton(): ReactNode {
+  return (
+    <div className={bar.room}>
+      <button type="button" className={bar.search} aria-label="Search or run a command" onClick={() => perform(openPalette)}>
+        <IconSearch size={16} aria-hidden />
+        <span>Search</span>
+        <kbd>{keysLabel("Mod+K")}</kbd>
+      </button>
+    </div>
+  );
+}
+
 export function TopBar(): ReactNode {
   const undoable = useUndoable();
   return (
@@ -61,7 +77,13 @@ export function TopBar(): ReactNode {
         <StepButton action={undo} next={undoable?.undo[0]} />
         <StepButton action={redo} next={undoable?.redo[0]} />
       </div>
-      <div style={{ flex: 1 }} />
+      <SearchButton />
+      <div className={classes.cluster}>
+        <StatusCounts />
+      </div>
+      <div className={classes.cluster}>
+        <ProblemsButton />
+      </div>
       <MainMenu />
     </header>
   );
