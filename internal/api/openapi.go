@@ -123,7 +123,11 @@ func (r *route) describe(types *reflector) operation {
 		op.Parameters = append(op.Parameters, operationParam{Name: param[1], In: "path", Required: true, Schema: schema{Type: "string"}})
 	}
 	for _, q := range r.query {
-		op.Parameters = append(op.Parameters, operationParam{Name: q.name, In: "query", Description: q.doc, Schema: schema{Type: q.kind}})
+		s := schema{Type: q.kind}
+		if q.kind == "strings" {
+			s = schema{Type: "array", Items: &schema{Type: "string"}}
+		}
+		op.Parameters = append(op.Parameters, operationParam{Name: q.name, In: "query", Description: q.doc, Schema: s})
 	}
 	op.Responses = map[string]message{strconv.Itoa(r.status): r.describeAnswer(types)}
 	if r.outMedia == binaryType {

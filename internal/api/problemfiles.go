@@ -19,6 +19,7 @@ type problemFiles struct {
 	ConnectionID string `json:"connectionId,omitzero"`
 	// EventID is the event whose input is that one as the component got it, while provenance has such an event.
 	EventID uint64 `json:"eventId,omitzero"`
+	Error   string `json:"error,omitzero"` // of that event
 }
 
 func init() {
@@ -35,7 +36,9 @@ func (c *call) problemFiles() (out problemFiles, err error) {
 	var wanted flowfile.UUID
 	if text := c.query.Get("uuid"); text != "" {
 		if wanted, err = parseUUID(text); err == nil {
-			out.EventID, err = c.failureOf(wanted, p.ComponentID)
+			var e provenance.Event
+			e, err = c.failureOf(wanted, p.ComponentID)
+			out.EventID, out.Error = e.ID, e.Error
 		}
 		if err != nil {
 			return out, err
@@ -58,15 +61,15 @@ func (c *call) problemFiles() (out problemFiles, err error) {
 	return out, nil
 }
 
-// failureOf returns the latest event in which a FlowFile failed in a component, or else passed it, or 0.
-func (c *call) failureOf(id flowfile.UUID, component string) (uint64, error) {
+// failureOf returns the latest event in which a FlowFile failed in a component, or else passed it, or the zero event.
+func (c *call) failureOf(id flowfile.UUID, component string) (provenance.Event, error) {
 	events, err := c.Engine.Store().Search(c.ctx(), provenance.Query{
 		UUIDs: []flowfile.UUID{id}, Component: component, Limit: 10, Match: func(e *provenance.Event) bool { return e.Previous != nil },
 	})
 	if len(events) == 0 {
-		return 0, err
+		return provenance.Event{}, err
 	}
-	return events[max(0, slices.IndexFunc(events, func(e provenance.Event) bool { return e.Error != "" }))].ID, err
+	return events[max(0, slices.IndexFunc(events, func(e provenance.Event) bool { return e.Error != "" }))], err
 }
 
 func (c *call) retryProblem() (out queueReport, err error) {

@@ -29,6 +29,7 @@ type problem struct {
 	Level     string          `json:"level"`
 	Count     int64           `json:"count"`
 	Assorted  bool            `json:"assorted,omitzero"` // it counts several kinds
+	SetAside  bool            `json:"setAside,omitzero"` // it is about a queue that is set aside, whose id is the component's
 	First     string          `json:"first"`
 	Last      string          `json:"last"`
 	Message   string          `json:"message"`
@@ -124,7 +125,7 @@ func problemListOf(v *live.View, problems []*monitor.Problem) (list problemList)
 func problemOf(v *live.View, p *monitor.Problem) problem {
 	out := problem{
 		ID: p.ID, ComponentID: p.ComponentID, Component: p.Component, GroupID: p.GroupIn(v), Level: levelText(p.Level), Count: p.Count,
-		Assorted: p.Kind == engine.Assorted, First: isoText(p.First), Last: isoText(p.Last), Message: p.Message,
+		Assorted: p.Kind == engine.Assorted, SetAside: p.IsStray(), First: isoText(p.First), Last: isoText(p.Last), Message: p.Message,
 	}
 	if part := v.Get(p.ComponentID); part != nil {
 		out.Component, out.Kind = flow.Title(v, part), part.Base().Kind

@@ -82,7 +82,7 @@ func init() {
 		param("limit", "integer", "How many FlowFiles: 100 unless given, and 1,000 at most.").
 		param("after", "string", `The "next" of the page before.`).
 		param("filename", "string", "A pattern, with * and ?.").
-		param("attribute", "string", "NAME=PATTERN. It may be repeated.").
+		param("attribute", "strings", "NAME=PATTERN. It may be repeated.").
 		param("text", "string", "Words, each of which is in the uuid or in the value of some attribute.")
 	handleJSON("POST /millrace/queues/{id}/drop", "Drops chosen FlowFiles", func(c *call, in *queueChoice) (queueReport, error) {
 		return c.withChosen(in, "dropped", c.Engine.Drop)

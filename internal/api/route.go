@@ -91,7 +91,7 @@ func handleRaw(operation, summary, mediaType string, serve func(*call) error) *r
 // answers sets the status of success.
 func (r *route) answers(status int) *route { r.status = status; return r }
 
-// param documents a query parameter, whose kind is "string", "integer" or "boolean".
+// param documents a query parameter, whose kind is "string", "integer", "boolean", or "strings" if it may be repeated.
 func (r *route) param(name, kind, doc string) *route {
 	r.query = append(r.query, queryParam{name, kind, doc})
 	return r

@@ -7,7 +7,9 @@ func TestViewingContent(t *testing.T) {
 	p := r.pipeline("ConvertRecord", r.csvToJSON(obj{}), "success", "failure")
 	p.put(p.in, "a,b\n1,<b>\n", map[string]string{"mime.type": "image/png"})
 	p.do("POST /millrace/content", obj{"sample": obj{"connectionId": p.in}}).has("detected", "csv", "table/columns", "[a b]", "table/rows/0/cells", "[1 <b>]")
+	uuid := p.get("/millrace/queues/" + p.in).text("flowFiles/0/uuid")
 	p.work()
+	p.do("POST /millrace/content", obj{"sample": obj{"connectionId": p.in, "uuid": uuid}}).has("detected", "csv")
 	found := p.do("POST /millrace/provenance", obj{"maxResults": 1, "searchTerms": obj{"ConnectionID": obj{"value": p.in}}}).
 		has("events/0/eventType", "CONTENT_MODIFIED", "more", true)
 	output := obj{"eventId": found.at("events/0/eventId"), "side": "output"}

@@ -18,6 +18,9 @@ type stray struct {
 	reported bool
 }
 
+// IsStray reports whether the problem is about a queue that the flow has no connection for.
+func (p *Problem) IsStray() bool { return p.Kind == strayKind }
+
 // reportStrays makes a problem of each stray, once for each start, and dismisses it when that has become untrue.
 // It lets one be while it shrinks, as it does when a connection is deleted along with its FlowFiles.
 func (m *Monitor) reportStrays(status engine.Status, now time.Time) {
@@ -38,7 +41,7 @@ func (m *Monitor) reportStrays(status engine.Status, now time.Time) {
 		}
 	}
 	if atStart || !maps.Equal(strays, m.strays) {
-		m.problems.remove(func(p *Problem) bool { return p.Kind == strayKind && strays[p.ComponentID].count == 0 })
+		m.problems.remove(func(p *Problem) bool { return p.IsStray() && strays[p.ComponentID].count == 0 })
 	}
 	m.strays = strays
 }

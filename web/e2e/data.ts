@@ -24,3 +24,14 @@ export async function queued(server: Server, count: number): Promise<Json[]> {
 /** The row of a list in the drawer that has some text. */
 export const rowOf = (desk: Desk, list: string, text: string | RegExp): Locator =>
   desk.drawer.getByRole("list", { name: list }).getByRole("button").filter({ hasText: text });
+
+/** A filename, and a value, that must show as text. If it ran, the browser would report it as a fault. */
+export const MARKUP = "<img src=x onerror=alert(1)>";
+
+export const button = (desk: Desk, name: string | RegExp): Locator => desk.drawer.getByRole("button", { name, exact: true });
+
+/** Chooses from the submenu "Data" of a card. */
+export async function dataMenu(desk: Desk, card: string, item: string): Promise<void> {
+  await desk.menu(card, "Data");
+  await desk.page.getByRole("menuitem", { name: item, exact: true }).click();
+}

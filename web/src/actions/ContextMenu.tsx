@@ -44,7 +44,7 @@ function Section({ actions, target, done }: { actions: Action[]; target: Target;
     const members = actions.filter(({ submenu }) => submenu === action.submenu);
     return (
       members[0] === action && (
-        <Menu.Sub key={action.submenu}>
+        <Menu.Sub key={action.submenu} floatingStrategy="fixed">
           <Menu.Sub.Target>
             <Menu.Sub.Item leftSection={blank}>{action.submenu}</Menu.Sub.Item>
           </Menu.Sub.Target>

@@ -47,7 +47,9 @@ export function Attributes({ attributes, before, label = "Attributes" }: Props):
           <tbody>
             {all.slice(0, most).map(({ name, value, before: old, change }) => (
               <tr key={name}>
-                <th scope="row">{name || <i>no name</i>}</th>
+                <th scope="row">
+                  <div>{name || <i>no name</i>}</div>
+                </th>
                 <td>
                   {old !== undefined && (
                     <del>

@@ -1,4 +1,4 @@
-import { ActionIcon, Button, NativeSelect, Tooltip } from "@mantine/core";
+import { ActionIcon, Button, Tooltip } from "@mantine/core";
 import { IconArrowLeft, IconDownload } from "@tabler/icons-react";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
@@ -8,6 +8,7 @@ import { useChoice } from "./choice";
 import classes from "./content.module.css";
 import { HexView } from "./HexView";
 import { Pager } from "./Pager";
+import { Select } from "./Select";
 import { type Choice, formatNames, type Page, pageQuery, type Source, save } from "./source";
 import { TableView } from "./TableView";
 import { TextView } from "./TextView";
@@ -58,14 +59,11 @@ function Content({ source, label = "Content", titled, lead, filename = "content"
           </Button>
         ) : null}
         {page && (
-          <NativeSelect
-            aria-label="Read as"
-            classNames={{ input: classes.select }}
+          <Select
+            label="Read as"
             value={page.format}
-            data={Object.entries(formatNames).map(([value, name]) => ({ value, label: name }))}
-            onChange={({ target }) =>
-              choose({ entry, format: target.value === page.detected ? undefined : (target.value as Page["format"]) })
-            }
+            options={Object.entries(formatNames) as [Page["format"], string][]}
+            onChange={(chosen) => choose({ entry, format: chosen === page.detected ? undefined : chosen })}
           />
         )}
         {page && page.views.length > 1 && (
@@ -77,12 +75,11 @@ function Content({ source, label = "Content", titled, lead, filename = "content"
           />
         )}
         {page?.sheets && (
-          <NativeSelect
-            aria-label="Sheet"
-            classNames={{ root: classes.sheet, input: classes.select }}
-            value={page.sheet}
-            data={[...new Set(page.sheets)]}
-            onChange={({ target }) => choose({ entry, format, sheet: target.value, page: 0 })}
+          <Select
+            label="Sheet"
+            value={page.sheet ?? ""}
+            options={[...new Set(page.sheets)].map((name) => [name, name])}
+            onChange={(name) => choose({ entry, format, sheet: name, page: 0 })}
           />
         )}
         <span className={classes.size}>

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import classes from "./content.module.css";
 
-interface Props<T> {
+export interface Choosing<T> {
   label: string;
   value: T;
   /** Each value with its name. */
@@ -10,7 +10,7 @@ interface Props<T> {
 }
 
 /** A choice among a few, small enough for a bar. */
-export function Toggle<T extends string>({ label, value, options, onChange }: Props<T>): ReactNode {
+export function Toggle<T extends string>({ label, value, options, onChange }: Choosing<T>): ReactNode {
   return (
     <fieldset aria-label={label} className={classes.toggle}>
       {options.map(([option, name]) => (

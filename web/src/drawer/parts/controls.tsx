@@ -42,6 +42,15 @@ export function Tool({ run, blocked, children, ...look }: ToolProps): ReactNode 
   );
 }
 
+/** A link within a line of text. */
+export function Link({ onClick, children }: { onClick: () => void; children: ReactNode }): ReactNode {
+  return (
+    <button type="button" className={classes.link} onClick={onClick}>
+      {children}
+    </button>
+  );
+}
+
 export function Back({ label, onClick }: { label: string; onClick: () => void }): ReactNode {
   return (
     <Tooltip label={label}>

@@ -4,6 +4,10 @@ import { useLive } from "../../api/live";
 
 /** The least time between two fetches. A slow one is followed by a pause of twice its length, so a deep queue is not read all the time. */
 const PAUSE_MS = 500;
+/** What is pushed along with the figures may take the view away, as the dismissal of its problem does. */
+const SETTLE_MS = 50;
+
+const pause = (millis: number): Promise<void> => new Promise((wake) => setTimeout(wake, millis));
 
 /** Fetches again whenever the figures of a part change: its own if it is in the open group, else those of the whole flow. */
 export function useFollow(id: string, query: Pick<UseQueryResult, "refetch" | "isFetching" | "isEnabled">): void {
@@ -12,12 +16,14 @@ export function useFollow(id: string, query: Pick<UseQueryResult, "refetch" | "i
   useEffect(() => {
     let [due, busy, ended] = [false, false, false];
     const work = async (): Promise<void> => {
-      for (busy = true; due && !ended; ) {
+      busy = true;
+      await pause(SETTLE_MS);
+      while (due && !ended) {
         const { refetch, isFetching, isEnabled } = latest.current;
         due = isFetching; // a fetch that is under way may have begun before the change
         const began = performance.now();
         if (isEnabled) await refetch({ cancelRefetch: false });
-        await new Promise((wake) => setTimeout(wake, Math.max(PAUSE_MS, 2 * (performance.now() - began))));
+        await pause(Math.max(PAUSE_MS, 2 * (performance.now() - began)));
       }
       busy = false;
     };

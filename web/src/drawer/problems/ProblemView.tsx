@@ -1,16 +1,15 @@
-import { NativeSelect } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { answer, api, type Schemas } from "../../api/client";
 import type { Problem } from "../../api/model";
 import { ContentView } from "../../content/ContentView";
-import content from "../../content/content.module.css";
+import { Select } from "../../content/Select";
 import { Waiting } from "../../content/Waiting";
-import { count, plural } from "../../format";
+import { count } from "../../format";
 import { setParams, useParam } from "../../route";
 import { Empty } from "../../ui/Empty";
 import { announce } from "../../ui/notify";
-import { Note, Tool } from "../parts/controls";
+import { Link, Note, Tool } from "../parts/controls";
 import { useFollow } from "../parts/follow";
 import { showLineage, showOnCanvas, turnTo } from "../parts/go";
 import parts from "../parts/parts.module.css";
@@ -18,111 +17,106 @@ import { moment } from "../parts/time";
 import { report } from "../queue/operations";
 import classes from "./problems.module.css";
 
-type Link = Schemas["ProblemLink"];
+type Named = Schemas["ProblemLink"];
 
-function edit(id: string, kind: string | undefined, group: string): void {
-  if (kind === "CONTROLLER_SERVICE") setParams({ panel: "service", "panel.id": id });
-  else showOnCanvas(group, [id]);
+const editService = (id: string): void => setParams({ panel: "service", "panel.id": id });
+
+const pickFile = (uuid?: string): void => setParams({ "drawer.file": uuid, "drawer.content": undefined }, "replace");
+
+function Title({ problem }: { problem: Problem }): ReactNode {
+  const { componentId = "", componentName, componentType, groupId = "", setAside } = problem;
+  const [first, last] = [moment(Date.parse(problem.first), false), moment(Date.parse(problem.last), false)];
+  const show = (): void => (componentType === "CONTROLLER_SERVICE" ? editService(componentId) : showOnCanvas(groupId, [componentId]));
+  return (
+    <span className={`${parts.title} ${classes.title}`}>
+      <strong>{componentType ? <Link onClick={show}>{componentName}</Link> : componentName}</strong>
+      <span>
+        {componentId && !componentType && !setAside && "deleted · "}
+        {problem.count > 1 && `${count(problem.count)} times · `}
+        {first === last ? last : `${first} to ${last}`}
+      </span>
+    </span>
+  );
 }
 
 export function ProblemView({ problem }: { problem: Problem }): ReactNode {
-  const { id, componentId = "", componentName, componentType, groupId = "", service } = problem;
+  const { id, componentId, service, setAside } = problem;
   const path = { id };
   // A flood would change the FlowFile under the reader's eyes, so the view holds one moment of the problem.
   const [held, hold] = useState(problem);
+  const isBehind = held.message !== problem.message || held.flowFiles[0]?.uuid !== problem.flowFiles[0]?.uuid;
   const picked = useParam("drawer.file");
-  const link = held.flowFiles.find(({ uuid }) => uuid === picked) ?? held.flowFiles[0];
-  const [dismissed, setDismissed] = useState(false);
+  const file = held.flowFiles.find(({ uuid }) => uuid === picked) ?? held.flowFiles[0];
   const files = useQuery({
-    queryKey: ["queued", "problem", id, link?.uuid],
+    queryKey: ["queued", "problem", id, file?.uuid],
     queryFn: ({ signal }) =>
-      answer(api.GET("/millrace/problems/{id}/flowfiles", { params: { path, query: { uuid: link?.uuid } }, signal })),
-    enabled: link !== undefined && !dismissed,
+      answer(api.GET("/millrace/problems/{id}/flowfiles", { params: { path, query: { uuid: file?.uuid } }, signal })),
+    enabled: file !== undefined,
     gcTime: 0,
   });
   useFollow("", files);
-  const { waiting = 0, queues = [], connectionId, eventId } = files.data ?? {};
-  const queue = connectionId ?? queues[0]?.id;
-  const source = eventId ? { eventId } : connectionId && { connectionId, uuid: link?.uuid };
+  const { waiting = 0, queues = [], connectionId, eventId, error } = files.data ?? {};
+  const queue = setAside ? componentId : (connectionId ?? queues[0]?.id);
+  const source = eventId ? { eventId } : connectionId && { connectionId, uuid: file?.uuid };
+  const retry = (): Promise<void> =>
+    report("Retried", Promise.all([answer(api.POST("/millrace/problems/{id}/retry", { params: { path } }))]));
   const dismiss = async (): Promise<void> => {
-    setDismissed(true);
-    await api.DELETE("/millrace/problems/{id}", { params: { path } }).catch((error: unknown) => {
-      setDismissed(false);
-      throw error;
-    });
+    await api.DELETE("/millrace/problems/{id}", { params: { path } });
     announce("Dismissed the problem");
   };
-  const isSetAside = !componentType && componentName === "Missing connection";
-  const [first, last] = [moment(Date.parse(problem.first), false), moment(Date.parse(problem.last), false)];
+  const catchUp = (): void => {
+    hold(problem);
+    pickFile();
+  };
   return (
     <section aria-label="Problem" className={parts.detail}>
       <div className={parts.bar}>
-        <span className={parts.title}>
-          <strong>{componentName}</strong> {problem.count === 1 ? last : `${count(problem.count)} times, ${first} to ${last}`}
-        </span>
-        {(held.message !== problem.message || held.flowFiles[0]?.uuid !== problem.flowFiles[0]?.uuid) && (
+        <Title problem={problem} />
+        {file && (
           <Tool
-            run={() => {
-              hold(problem);
-              setParams({ "drawer.file": undefined, "drawer.content": undefined }, "replace");
-            }}
+            variant="filled"
+            run={retry}
+            blocked={
+              waiting === 0 && (queue ? "It was not sent to failure, so it goes on by itself." : "None of its FlowFiles waits in a queue.")
+            }
           >
-            Show latest
+            {waiting > 1 ? `Retry ${count(waiting)}` : "Retry"}
           </Tool>
         )}
         <Tool run={dismiss}>Dismiss</Tool>
       </div>
       <Note label="Message" tone={problem.level === "ERROR" ? "error" : "warning"}>
-        {problem.assorted && <b>The latest of several kinds: </b>}
-        {link !== held.flowFiles[0] && <b>Of the latest FlowFile: </b>}
-        {held.message}
+        {problem.assorted && <b>One of several kinds: </b>}
+        {file === held.flowFiles[0] ? held.message : (error ?? `Like the latest: ${held.message}`)}{" "}
+        {isBehind && <Link onClick={catchUp}>Show the latest</Link>}
       </Note>
-      <div className={classes.facts}>
-        {link && <Place link={link} links={held.flowFiles} />}
-        <div className={classes.ways}>
-          {service && <Tool run={() => edit(service.id, "CONTROLLER_SERVICE", service.groupId)}>{`Edit ${service.name}`}</Tool>}
-          {isSetAside ? (
-            <Tool run={() => turnTo({ drawer: "queue", "drawer.queue": componentId })}>Show queue</Tool>
-          ) : (
-            componentId && (
-              <Tool run={() => edit(componentId, componentType, groupId)} blocked={!componentType && "It has been deleted."}>
-                {componentType === "CONTROLLER_SERVICE" ? "Edit service" : "Show component"}
-              </Tool>
-            )
-          )}
-          {link && (
-            <>
+      {(file || service || queue) && (
+        <div className={classes.facts}>
+          {file && <Place file={file} latest={held.flowFiles} />}
+          <div className={classes.ways}>
+            {service && <Tool run={() => editService(service.id)}>{`Edit ${service.name}`}</Tool>}
+            {(file || queue) && (
               <Tool
-                run={() => turnTo({ drawer: "queue", "drawer.queue": queue, "drawer.file": connectionId && link.uuid })}
+                run={() => turnTo({ drawer: "queue", "drawer.queue": queue, "drawer.file": connectionId && file?.uuid })}
                 blocked={!queue && "None of its FlowFiles waits in a queue."}
               >
                 Show queue
               </Tool>
-              <Tool
-                variant="filled"
-                run={() => report("Retried", Promise.all([answer(api.POST("/millrace/problems/{id}/retry", { params: { path } }))]))}
-                blocked={
-                  waiting === 0 && (queue ? "It stays queued, and is tried again by itself." : "None of its FlowFiles waits in a queue.")
-                }
-              >
-                {waiting > 0 ? `Retry ${plural(waiting, "FlowFile")}` : "Retry"}
+            )}
+            {file && (
+              <Tool run={() => showLineage(file.uuid, eventId)} blocked={!source && "Provenance has no event of it here."}>
+                Lineage
               </Tool>
-            </>
-          )}
+            )}
+          </div>
         </div>
-      </div>
-      {link && (
+      )}
+      {file && (
         <div className={classes.content}>
           {source ? (
-            <ContentView
-              source={source}
-              line={link.line}
-              sheet={link.sheet}
-              param="drawer.content"
-              lead={eventId && <Tool run={() => showLineage(link.uuid, eventId)}>Lineage</Tool>}
-            />
+            <ContentView source={source} line={file.line} sheet={file.sheet} param="drawer.content" />
           ) : files.data ? (
-            <Empty title="The content is no longer kept" />
+            <Empty title="No content to show">The FlowFile is in no queue, and provenance has no event of it here.</Empty>
           ) : (
             <Waiting query={files} title="The FlowFile cannot be found" />
           )}
@@ -132,22 +126,15 @@ export function ProblemView({ problem }: { problem: Problem }): ReactNode {
   );
 }
 
-function Place({ link, links }: { link: Link; links: Link[] }): ReactNode {
-  const { filename, uuid, sheet, line, record, field, value } = link;
-  const file =
-    links.length === 1 ? (
-      filename || uuid
-    ) : (
-      <NativeSelect
-        aria-label="One of the latest FlowFiles"
-        classNames={{ input: content.select }}
-        value={uuid}
-        data={links.map((other) => ({ value: other.uuid, label: other.filename || other.uuid }))}
-        onChange={({ target }) => setParams({ "drawer.file": target.value, "drawer.content": undefined }, "replace")}
-      />
-    );
+function Place({ file: { filename, uuid, sheet, line, record, field, value }, latest }: { file: Named; latest: Named[] }): ReactNode {
+  const options = latest.map((other): [string, string] => [other.uuid, other.filename || other.uuid]);
   const facts = {
-    File: file,
+    File:
+      latest.length === 1 ? (
+        filename || uuid
+      ) : (
+        <Select label="One of the latest FlowFiles" value={uuid} options={options} onChange={pickFile} />
+      ),
     Sheet: sheet,
     [sheet ? "Row" : "Line"]: line && count(line),
     Record: !line && record,
@@ -155,13 +142,12 @@ function Place({ link, links }: { link: Link; links: Link[] }): ReactNode {
     Value: value,
   };
   return (
-    <dl aria-label="Place">
+    <dl>
       {Object.entries(facts).map(
         ([name, fact]) =>
           fact && (
             <div key={name}>
-              <dt>{name}</dt>
-              <dd>{fact}</dd>
+              <dt>{name}</dt> <dd>{fact}</dd>
             </div>
           ),
       )}

@@ -48,8 +48,8 @@ export function Filters(): ReactNode {
           </Button>
           {field("from", "From", { type: "datetime-local" })}
           {field("to", "To", { type: "datetime-local" })}
-          {field("least", "At least", { placeholder: "1 KB" })}
-          {field("most", "At most", { placeholder: "10 MB" })}
+          {field("least", "Size from", { placeholder: "1 KB" })}
+          {field("most", "Size up to", { placeholder: "10 MB" })}
           <p className="hint">
             In the search, <code>name=value</code> or <code>name!=value</code> tests an attribute, or one of {[...fields.keys()].join(", ")}
             . A <code>*</code> stands for any text.

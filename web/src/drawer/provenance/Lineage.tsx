@@ -8,14 +8,14 @@ import { keepInView } from "../../canvas/viewport";
 import { Waiting } from "../../content/Waiting";
 import { count, plural } from "../../format";
 import { setParams, useParam } from "../../route";
-import { Back, Note, Tool } from "../parts/controls";
+import { Back, Link, Note, Tool } from "../parts/controls";
 import { useFollow } from "../parts/follow";
 import { showLineage } from "../parts/go";
 import { List } from "../parts/List";
 import parts from "../parts/parts.module.css";
 import { moment, timeOfDay } from "../parts/time";
 import { exportCustody, Verification } from "./custody";
-import { type Event, eventName, ownerOf, partsOf, placeOf } from "./event";
+import { type Event, eventName, outcomeOf, ownerOf, partsOf, placeOf } from "./event";
 import classes from "./provenance.module.css";
 import { StepView } from "./StepView";
 import { type Step, stepsOf } from "./tree";
@@ -65,7 +65,7 @@ function Story({ uuid, events, cut }: { uuid: string; events: Event[]; cut: fals
     const keys = opened.split(",").filter(Boolean);
     setParams({ "drawer.open": (keys.includes(key) ? keys.filter((other) => other !== key) : [...keys, key]).join(",") }, "replace");
   };
-  const names = [...new Set([ownEvents[0]?.filename, ownEvents.at(-1)?.filename])].join(" → ");
+  const name = ownEvents[0]?.filename ?? uuid;
   return (
     <div className={parts.column}>
       <Verification uuid={uuid} />
@@ -73,8 +73,8 @@ function Story({ uuid, events, cut }: { uuid: string; events: Event[]; cut: fals
         <div className={parts.side}>
           <div className={parts.bar}>
             <Back label="Back to the search" onClick={() => showLineage()} />
-            <span className={parts.title} title={names}>
-              <strong>{names}</strong>
+            <span className={parts.title} title={name}>
+              <strong>{name}</strong>
             </span>
             <Tool run={() => exportCustody(uuid)}>Export</Tool>
           </div>
@@ -82,9 +82,7 @@ function Story({ uuid, events, cut }: { uuid: string; events: Event[]; cut: fals
             <Note label="Limit" tone="warning">
               Only {plural(events.length, "event")} are shown.{" "}
               {cut === "for now" && (
-                <button type="button" className={parts.link} onClick={() => setParams({ "drawer.whole": "yes" }, "replace")}>
-                  Read up to {count(MOST_EVENTS)}
-                </button>
+                <Link onClick={() => setParams({ "drawer.whole": "yes" }, "replace")}>Read up to {count(MOST_EVENTS)}</Link>
               )}
             </Note>
           )}
@@ -147,13 +145,13 @@ function Marker({
 }
 
 function StepRow({ step: { event, branches = 0, isBranch }, later }: { step: Step; later: boolean }): ReactNode {
-  const what = branches > 1 ? `${eventName(event)} ${event.eventType === "JOIN" ? "from" : "into"} ${count(branches)}` : eventName(event);
-  const outcome = event.eventType === "ROUTE" || event.error ? event.relationship : event.filename;
+  const many = `${eventName(event)} ${event.eventType === "JOIN" ? "from" : "into"} ${count(branches)}`;
+  const outcome = outcomeOf(event);
   return (
     <>
       <span className={later ? parts.dim : classes.name}>{isBranch ? event.filename : placeOf(event)}</span>
       <span className={event.error && !later ? parts.error : parts.dim}>
-        {isBranch ? event.fileSize : [later && "Later", what, branches <= 1 && outcome].filter(Boolean).join(" · ")}
+        {isBranch ? event.fileSize : [later && "Later", branches > 1 ? many : outcome].filter(Boolean).join(" · ")}
       </span>
     </>
   );

@@ -13,7 +13,7 @@ import { showLineage } from "../parts/go";
 import { List } from "../parts/List";
 import parts from "../parts/parts.module.css";
 import { useScope } from "../parts/scope";
-import { moment } from "../parts/time";
+import { isToday, moment } from "../parts/time";
 import { type Event, eventName, ownerOf, placeOf } from "./event";
 import { Filters } from "./Filters";
 import classes from "./provenance.module.css";
@@ -34,8 +34,9 @@ export function Search(): ReactNode {
   // Rows must not move under the pointer, so only a list that is still empty follows the flow.
   useFollow("", { ...query, isEnabled: events?.length === 0 });
   const narrowed = ["find", ...filters].some((name) => params[`drawer.${name}`]);
+  const hasDays = !isToday(events?.at(-1)?.millis ?? Date.now());
   return (
-    <div className={parts.column}>
+    <div className={`${parts.column} ${hasDays ? classes.days : ""}`}>
       <div className={`${parts.bar} ${classes.searchBar}`}>
         <SearchField label="Search provenance" placeholder="Filename, words or name=value" />
         <Filters />
@@ -43,7 +44,7 @@ export function Search(): ReactNode {
           aria-label="Follow renames and children"
           label={
             <>
-              Follow<span className={classes.whenWide}> renames and children</span>
+              Follow<span className={parts.whenWide}> renames and children</span>
             </>
           }
           classNames={{ label: classes.follow }}
@@ -110,7 +111,7 @@ function EventRow({ event }: { event: Event }): ReactNode {
       <span>{placeOf(event)}</span>
       <span className={parts.dim}>
         {relationship ?? details}
-        {error && <span className={parts.error}> {error}</span>}
+        {error && <span className={parts.error}> · {error}</span>}
       </span>
     </>
   );

@@ -5,7 +5,7 @@ import { ContentView } from "../../content/ContentView";
 import { setParams, useParam } from "../../route";
 import { Empty } from "../../ui/Empty";
 import { tell } from "../../ui/notify";
-import { Back, Note, Tool } from "../parts/controls";
+import { Back, Link, Note, Tool } from "../parts/controls";
 import { showLineage, showOnCanvas } from "../parts/go";
 import { Inspector } from "../parts/Inspector";
 import parts from "../parts/parts.module.css";
@@ -31,9 +31,7 @@ export function StepView({ event, uuid }: { event: Event; uuid: string }): React
   const link = (text: string, onClick: () => void): ReactNode => (
     <>
       {" · "}
-      <button type="button" className={parts.link} onClick={onClick}>
-        {text}
-      </button>
+      <Link onClick={onClick}>{text}</Link>
     </>
   );
   return (
@@ -41,7 +39,7 @@ export function StepView({ event, uuid }: { event: Event; uuid: string }): React
       label="Step"
       title={
         <span className={parts.title}>
-          <strong>{placeOf(event)}</strong> {event.componentType}
+          <strong>{placeOf(event)}</strong> <span className={parts.whenWide}>{event.componentType}</span>
         </span>
       }
       tools={

@@ -24,6 +24,15 @@ export function eventName({ eventType, error, componentType }: Event): string {
   return eventType === "ROUTE" && componentType === "Connection" ? "Retried" : (eventNames[eventType] ?? eventType);
 }
 
+/** What an event did, in a few words. It must have its attributes. */
+export function outcomeOf(event: Event): string {
+  const { eventType, filename, relationship, attributes, parentUuids } = event;
+  const before = attributes?.find(({ name }) => name === "filename")?.previousValue;
+  if (before === undefined || parentUuids.length > 0) return `${eventName(event)} · ${filename}`;
+  if (before !== filename) return `${eventType === "ATTRIBUTES_MODIFIED" ? "Renamed to" : `${eventName(event)} ·`} ${filename}`;
+  return relationship && relationship !== "success" ? `${eventName(event)} · ${relationship}` : eventName(event);
+}
+
 /** The FlowFile that an event left behind. NiFi files a fork, clone or replay under the parent instead. */
 export const ownerOf = (event: Event): string => event.childUuids[0] ?? event.flowFileUuid;
 

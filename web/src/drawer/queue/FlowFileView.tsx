@@ -4,8 +4,9 @@ import { useLive } from "../../api/live";
 import { Attributes } from "../../content/Attributes";
 import { ContentView } from "../../content/ContentView";
 import { age, count } from "../../format";
+import { useParam } from "../../route";
 import { useNow } from "../../ui/useNow";
-import { Note, Tool } from "../parts/controls";
+import { Link, Note, Tool } from "../parts/controls";
 import { showLineage, turnTo } from "../parts/go";
 import { Inspector } from "../parts/Inspector";
 import parts from "../parts/parts.module.css";
@@ -21,6 +22,7 @@ function Ticking({ millis }: { millis: number }): ReactNode {
 export function FlowFileView({ queue, file, why }: { queue: string; file: FlowFile; why?: string }): ReactNode {
   const { uuid, filename, position, error, problemId } = file;
   const problem = useLive(({ problems }) => problems?.find(({ id }) => id === problemId));
+  const picked = useParam("drawer.file"); // otherwise the next FlowFile would inherit the page and the format
   const state = file.held ? "held by the processor" : file.penalized && "penalized";
   return (
     <Inspector
@@ -36,22 +38,20 @@ export function FlowFileView({ queue, file, why }: { queue: string; file: FlowFi
         error ? (
           <Note label="Why it failed" tone="error">
             <b className={parts.error}>Failed{problem && ` in ${problem.componentName}`}:</b> {error}{" "}
-            <button
-              type="button"
-              className={parts.link}
+            <Link
               onClick={() =>
                 problem ? turnTo({ drawer: "problems", "drawer.problem": problem.id, "drawer.file": uuid }) : showLineage(uuid)
               }
             >
               {problem ? "Show the problem" : "Show the step"}
-            </button>
+            </Link>
           </Note>
         ) : (
-          why && <Note label="Why it waits">{why}</Note>
+          why && <Note label="Why it waits">Not moving: {why}</Note>
         )
       }
       attributes={<Attributes key={uuid} attributes={file.attributes} />}
-      content={<ContentView source={{ connectionId: queue, uuid }} param="drawer.content" />}
+      content={<ContentView source={{ connectionId: queue, uuid }} param={picked && "drawer.content"} />}
     />
   );
 }

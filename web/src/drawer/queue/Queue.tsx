@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import { answer, api, type Schemas } from "../../api/client";
+import { answer, api, Refusal, type Schemas } from "../../api/client";
 import { Pager } from "../../content/Pager";
 import { Waiting } from "../../content/Waiting";
 import { bytes, count, plural } from "../../format";
@@ -31,9 +31,7 @@ function filterOf(search: string): Chosen["filter"] {
 function readPage(id: string, search: string, after: string | undefined, signal: AbortSignal): Promise<Page> {
   const { attributes = {}, text } = filterOf(search) ?? {};
   const attribute = Object.entries(attributes).map(([name, pattern]) => `${name}=${pattern}`);
-  return answer(
-    api.GET("/millrace/queues/{id}", { params: { path: { id }, query: { after, text, attribute: attribute as never } }, signal }),
-  );
+  return answer(api.GET("/millrace/queues/{id}", { params: { path: { id }, query: { after, text, attribute } }, signal }));
 }
 
 /** One queue: a page of its FlowFiles, beside the one that is picked or else the first. */
@@ -45,7 +43,6 @@ export function Queue({ id, heading }: { id: string; heading?: ReactNode }): Rea
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
-  useFollow(id, query);
   const [ticked, setTicked] = useState<ReadonlySet<string>>(new Set());
   const page = query.error ? undefined : query.data;
   const files = page?.flowFiles ?? [];
@@ -54,11 +51,13 @@ export function Queue({ id, heading }: { id: string; heading?: ReactNode }): Rea
   const tick = (uuid: string): void =>
     setTicked(new Set(ticked.has(uuid) ? [...ticked].filter((other) => other !== uuid) : [...ticked, uuid]));
 
-  if (page?.queueSize.objectCount === 0 && !picked) {
+  const isGone = query.error instanceof Refusal && query.error.status === 404;
+  useFollow(id, { ...query, isEnabled: !isGone });
+  if (isGone || (page?.queueSize.objectCount === 0 && !picked)) {
     return (
       <div className={parts.column}>
         {heading}
-        <Empty title="The queue is empty">FlowFiles show here as they arrive.</Empty>
+        <Empty title="The queue is empty">{isGone ? "Its connection has been deleted." : "FlowFiles show here as they arrive."}</Empty>
       </div>
     );
   }

@@ -87,7 +87,7 @@ function Heading({ id, queues }: { id: string; queues?: HeldQueue[] }): ReactNod
   const { data: elsewhere } = useQuery({ queryKey: ["queue title", id], queryFn: () => heldQueues(""), staleTime: 60_000 });
   const queue = known ?? elsewhere?.find((other) => other.id === id);
   return (
-    <div className={`${parts.bar} ${classes.low}`}>
+    <div className={parts.bar}>
       <Back label="All queues" onClick={() => open(LIST)} />
       <span className={parts.fill} title={queue && queueTitle(queue)}>
         {queue ? queueTitle(queue) : "All queues"}
