@@ -8,10 +8,12 @@ import (
 	_ "millrace/components/files"
 	_ "millrace/components/flowcontrol"
 	_ "millrace/components/generate"
+	_ "millrace/components/http"
 	_ "millrace/components/json"
 	_ "millrace/components/lookups"
 	_ "millrace/components/packaging"
 	_ "millrace/components/records"
 	_ "millrace/components/text"
+	_ "millrace/components/tls"
 	_ "millrace/components/xml"
 )

@@ -1,7 +1,6 @@
 package listen
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
@@ -10,22 +9,20 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/pavlo-v-chernykh/keystore-go/v4"
-	"software.sslmate.com/src/go-pkcs12"
+	"millrace/service/tlscontext/keystore"
 )
 
 // A Format is how a store of keys or certificates is written.
-type Format string
+type Format = keystore.Format
 
 // The formats, by NiFi's names.
 const (
-	PKCS12 Format = "PKCS12"
-	JKS    Format = "JKS"
-	PEM    Format = "PEM"
+	PKCS12 = keystore.PKCS12
+	JKS    = keystore.JKS
+	PEM    = keystore.PEM
 )
 
 // ParseFormat reads a format's name. Its error continues a sentence that ends with the text.
@@ -90,9 +87,9 @@ func (k Keys) Config(dataDir, host string, log *slog.Logger) (*tls.Config, error
 func (k Keys) pair() (pair tls.Certificate, err error) {
 	switch {
 	case k.Certificate == "" && k.Key == "":
-		var all []byte
-		if all, err = k.Keystore.keyAndChain(k.KeyPassword); err == nil {
-			pair, err = tls.X509KeyPair(all, all)
+		var store keystore.Store
+		if store, err = k.Keystore.read(); err == nil {
+			pair, err = store.KeyPair(k.KeyPassword)
 		}
 		if err != nil {
 			err = fmt.Errorf("cannot read the keystore %s as %s: %w", k.Keystore.Path, k.Keystore.format(), err)
@@ -107,81 +104,15 @@ func (k Keys) pair() (pair tls.Certificate, err error) {
 	return pair, err
 }
 
-// keyAndChain returns PEM, so that one function checks for every format that key and certificate belong together.
-func (s Store) keyAndChain(keyPassword string) ([]byte, error) {
+func (s Store) read() (keystore.Store, error) {
 	data, err := os.ReadFile(s.Path)
-	if err != nil || s.format() == PEM {
-		return data, err
-	}
-	if s.format() == PKCS12 {
-		key, leaf, chain, err := pkcs12.DecodeChain(data, s.Password)
-		if err != nil {
-			return nil, err
-		}
-		der, err := x509.MarshalPKCS8PrivateKey(key)
-		return append(encodePEM("PRIVATE KEY", der), encodeCertificates(append([]*x509.Certificate{leaf}, chain...))...), err
-	}
-	store, err := s.loadJKS(data)
-	if err != nil {
-		return nil, err
-	}
-	aliases := slices.DeleteFunc(store.Aliases(), func(alias string) bool { return !store.IsPrivateKeyEntry(alias) })
-	if len(aliases) != 1 {
-		return nil, fmt.Errorf("it holds %d private keys, and must hold one", len(aliases))
-	}
-	entry, err := store.GetPrivateKeyEntry(aliases[0], []byte(cmp.Or(keyPassword, s.Password)))
-	if err != nil {
-		return nil, fmt.Errorf("%w. Check the key's password", err)
-	}
-	all := encodePEM("PRIVATE KEY", entry.PrivateKey)
-	for _, c := range entry.CertificateChain {
-		all = append(all, encodePEM("CERTIFICATE", c.Content)...)
-	}
-	return all, nil
+	return keystore.Store{Data: data, Format: s.format(), Password: s.Password}, err
 }
 
 func (s Store) issuers() (*x509.CertPool, error) {
-	data, err := os.ReadFile(s.Path)
+	store, err := s.read()
 	if err != nil {
 		return nil, err
 	}
-	switch s.format() {
-	case PKCS12:
-		certificates, err := pkcs12.DecodeTrustStore(data, s.Password)
-		if err != nil {
-			return nil, err
-		}
-		data = encodeCertificates(certificates)
-	case JKS:
-		store, err := s.loadJKS(data)
-		if err != nil {
-			return nil, err
-		}
-		data = nil
-		for _, alias := range store.Aliases() {
-			if entry, err := store.GetTrustedCertificateEntry(alias); err == nil {
-				data = append(data, encodePEM("CERTIFICATE", entry.Certificate.Content)...)
-			}
-		}
-	}
-	pool := x509.NewCertPool()
-	if !pool.AppendCertsFromPEM(data) {
-		return nil, errors.New("it holds no certificate")
-	}
-	return pool, nil
-}
-
-func (s Store) loadJKS(data []byte) (keystore.KeyStore, error) {
-	store := keystore.New()
-	if err := store.Load(bytes.NewReader(data), []byte(s.Password)); err != nil {
-		return store, fmt.Errorf("%w. Check its password and type: keytool writes PKCS12 unless told otherwise, whatever the file's name", err)
-	}
-	return store, nil
-}
-
-func encodeCertificates(certificates []*x509.Certificate) (all []byte) {
-	for _, c := range certificates {
-		all = append(all, encodePEM("CERTIFICATE", c.Raw)...)
-	}
-	return all
+	return store.Trusted()
 }

@@ -206,7 +206,7 @@ func TestStores(t *testing.T) {
 	for want, keys := range map[string]Keys{
 		"password incorrect": {Keystore: Store{Path: p12.Path, Password: "wrong"}},
 		"key's password":     {Keystore: jks},
-		"password and type":  {Keystore: Store{Path: p12.Path, Format: JKS}},
+		"Check its password": {Keystore: Store{Path: jks.Path, Password: "wrong"}},
 		"go together":        {Certificate: own.certificatePath},
 		"no certificate":     {Truststore: Store{Path: own.keyPath}},
 	} {

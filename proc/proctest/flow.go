@@ -44,11 +44,12 @@ type Flow struct {
 	root     *flow.Group
 	engine   *engine.Engine
 	draining bool
+	fed      map[string]bool // the processors that Put has been called for
 }
 
 // New returns an empty flow, which ends with the test.
 func New(t testing.TB) *Flow {
-	f := &Flow{t: t, DataDir: DataDir, clock: clock.NewFake(Start), log: &logBook{}, root: &flow.Group{}}
+	f := &Flow{t: t, DataDir: DataDir, clock: clock.NewFake(Start), log: &logBook{}, root: &flow.Group{}, fed: map[string]bool{}}
 	f.FS = memfs.New(f.clock.Now)
 	t.Cleanup(f.Stop)
 	return f
@@ -114,12 +115,27 @@ func (f *Flow) Set(name string, properties map[string]string) {
 // Unset takes a property's value away.
 func (f *Flow) Unset(name, property string) { f.configurable(name).Properties[property] = nil }
 
+// MarkSensitive makes a secret of an added property.
+func (f *Flow) MarkSensitive(name, property string) {
+	c := f.configurable(name)
+	if c.Descriptors == nil {
+		c.Descriptors = map[string]flow.Descriptor{}
+	}
+	c.Descriptors[property] = flow.Descriptor{Name: property, Sensitive: true}
+}
+
 // Annotate sets a component's annotation data.
 func (f *Flow) Annotate(name, data string) { f.configurable(name).Annotation = data }
 
 // Connect leads a relationship to another processor.
 func (f *Flow) Connect(from, relationship, to string) {
 	f.root.Connections = append(f.root.Connections, connection(from+"/"+relationship+"/"+to, from, relationship, to))
+}
+
+// ConnectLimited is Connect with a queue that pushes back once it holds so many FlowFiles.
+func (f *Flow) ConnectLimited(from, relationship, to string, most int64) {
+	f.Connect(from, relationship, to)
+	f.root.Connections[len(f.root.Connections)-1].MaxCount = &most
 }
 
 func connection(id, from, relationship, to string) *flow.Connection {
@@ -135,7 +151,7 @@ func (f *Flow) compile(running ...string) *flow.Plan {
 	g.Connections = slices.Clone(g.Connections)
 	options := flow.Options{StartAll: true, Now: f.clock.Now}
 	for _, c := range flow.Compile(&flow.Document{Root: f.root}, options).Components {
-		if c.Instance.Describe().Input == proc.InputRequired {
+		if input := c.Instance.Describe().Input; input == proc.InputRequired || input == proc.InputAllowed && f.fed[c.ID] {
 			g.Connections = append(g.Connections, connection(c.ID+"/", "/in", "", c.ID))
 		}
 		for _, rel := range c.Instance.Relationships() {
@@ -268,11 +284,13 @@ type FlowFile struct {
 }
 
 // Put queues a FlowFile for a processor, durably. Its filename defaults to "input", and its path to "./".
+// A processor that can do without input is no source from the next Run, Start or RunOnce on.
 func (f *Flow) Put(name string, file FlowFile) {
 	f.t.Helper()
 	attributes := map[string]string{"filename": "input", "path": "./"}
 	maps.Copy(attributes, file.Attributes)
 	delete(attributes, "uuid")
+	f.fed[name] = true
 	f.check(f.opened().Put(f.processor(name).ID+"/", attributes, file.Content))
 	f.check(f.engine.Store().Flush())
 	f.Advance(0)

@@ -1,0 +1,172 @@
+package http
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/cookiejar"
+	"net/http/httptrace"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/icholy/digest"
+	"golang.org/x/net/publicsuffix"
+
+	"millrace/components/internal/netio"
+	"millrace/proc"
+)
+
+// A client is InvokeHTTP's connections, cookies and cache, from its start to its stop.
+type client struct {
+	http.Client
+	transport *http.Transport
+	cache     *cache // nil if there is none
+}
+
+func (p *invoker) newClient(*proc.Ctx) (_ *client, err error) {
+	r := route{p.secure.Get(), p.proxy(), http1And2, p.connectTimeout.Get()}
+	if p.noHTTP2.Get() == "True" {
+		r.protocols = http1
+	}
+	t, idle := r.transport(), p.idleConnections.Get()
+	t.MaxIdleConns, t.MaxIdleConnsPerHost, t.DisableKeepAlives, t.IdleConnTimeout = idle, idle, idle == 0, p.idleTimeout.Get()
+	c := &client{Client: http.Client{Transport: t, CheckRedirect: p.checkRedirect}, transport: t}
+	if p.digest.Get() {
+		c.Transport = p.withDigest(t)
+	}
+	if p.cache.Get() {
+		c.cache = newCache(p.cacheSize.Get())
+	}
+	if p.cookies.Get() == "ACCEPT_ALL" {
+		c.Jar, err = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List})
+	}
+	return c, err
+}
+
+// Close implements io.Closer.
+func (c *client) Close() error { c.transport.CloseIdleConnections(); return nil }
+
+// hasLeftOrigin reports whether redirects have led a request to another scheme, host or port.
+func hasLeftOrigin(r *http.Request) bool {
+	for ; r.Response != nil; r = r.Response.Request {
+		if from := r.Response.Request.URL; from.Scheme != r.URL.Scheme || !strings.EqualFold(from.Host, r.URL.Host) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *invoker) checkRedirect(next *http.Request, earlier []*http.Request) error {
+	const mostRedirects = 20
+	if p.redirects.Get() == "False" {
+		return http.ErrUseLastResponse
+	} else if len(earlier) > mostRedirects {
+		return fmt.Errorf("it was redirected more than %d times", mostRedirects)
+	}
+	if earlier[0].Header["Referer"] == nil {
+		next.Header.Del("Referer") // it would tell of the last URL's query
+	}
+	if hasLeftOrigin(next) {
+		maps.DeleteFunc(next.Header, func(name string, _ []string) bool {
+			return name == "Authorization" || name == "Cookie" ||
+				slices.ContainsFunc(p.headers, func(h *proc.PerFile[string]) bool { return h.IsSensitive() && strings.EqualFold(h.Name(), name) })
+		})
+	}
+	return nil
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func (p *invoker) withDigest(plain http.RoundTripper) http.RoundTripper {
+	// The library closes the body of a 401, even one that it has no answer to and hands on.
+	answering := &digest.Transport{Transport: roundTripper(func(r *http.Request) (*http.Response, error) {
+		response, err := plain.RoundTrip(r)
+		if err == nil && response.StatusCode == http.StatusUnauthorized {
+			defer response.Body.Close()
+			text, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // the status says enough
+			response.Body = io.NopCloser(bytes.NewReader(text))
+		}
+		return response, err
+	})}
+	answering.Username, answering.Password = p.credentials()
+	return roundTripper(func(r *http.Request) (*http.Response, error) {
+		if hasLeftOrigin(r) {
+			return plain.RoundTrip(r)
+		}
+		return answering.RoundTrip(r)
+	})
+}
+
+// A reply is a response, in the terms of attributes.
+type reply struct {
+	code         int
+	message, url string
+	header       http.Header
+	attributes   []attribute // the headers
+	peer         string      // the subject of the server's certificate
+	body         io.ReadCloser
+}
+
+// send returns a reply, whose body the caller closes.
+func (k *call) send() (*reply, error) {
+	ctx, cancel := context.WithCancelCause(k.c.Context())
+	dog := &watchdog{cancel: cancel}
+	var conn atomic.Pointer[tappedConn]
+	var heard atomic.Pointer[transcript]
+	request := k.request.WithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { dog.watch(nil) },
+		GotConn: func(info httptrace.GotConnInfo) {
+			tapped, ok := info.Conn.(*tappedConn)
+			if conn.Store(tapped); ok {
+				heard.Store(tapped.record())
+			} else {
+				heard.Store(nil)
+			}
+			dog.watch(k.writeTimeout)
+		},
+		WroteRequest: func(httptrace.WroteRequestInfo) { dog.watch(k.readTimeout) },
+	}))
+	if open := request.GetBody; open != nil {
+		request.GetBody = func() (io.ReadCloser, error) {
+			body, err := open()
+			return watched{body, dog, k.writeTimeout, k.writeTimeout}, err
+		}
+		request.Body, _ = request.GetBody() // it cannot fail
+	}
+	response, err := k.client.Get().Do(request) //nolint:bodyclose // the caller does
+	if dog.watch(nil); err != nil {
+		defer dog.end()
+		return nil, dog.explain(withoutURL(err))
+	}
+	if tapped := conn.Load(); tapped != nil {
+		response.TLS = tapped.secure
+	}
+	r := replyOf(response, heard.Load())
+	r.body = endingBody{watched{response.Body, dog, k.readTimeout, nil}}
+	return r, nil
+}
+
+func replyOf(response *http.Response, heard *transcript) *reply {
+	r := &reply{
+		code: response.StatusCode, message: headerText(strings.TrimSpace(strings.TrimPrefix(response.Status, strconv.Itoa(response.StatusCode)))),
+		url: withoutSecrets(response.Request.URL.String()), header: response.Header,
+	}
+	if len(response.TransferEncoding) > 0 {
+		r.header["Transfer-Encoding"] = response.TransferEncoding
+	}
+	names := heard.spellings(r.header)
+	for key, values := range r.header {
+		r.attributes = append(r.attributes, attribute{names[key], headerText(strings.Join(values, ", "))})
+	}
+	if response.TLS != nil {
+		r.peer = netio.TightName(response.TLS.PeerCertificates[0].RawSubject)
+	}
+	return r
+}
