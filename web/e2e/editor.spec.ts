@@ -57,6 +57,9 @@ test("a field completes, shows its result and marks faults, and leaves the page 
   await expect(result).toContainText("INVENTORY.CSVout");
   await expect(result.getByRole("button", { name: "Sample: past inventory.csv" })).toBeVisible();
 
+  await page.keyboard.press("Shift+Enter");
+  await expect(field.locator(".cm-line")).toHaveCount(2);
+
   await field.fill("😀${filename:toUper()}");
   await expect(field.locator('[data-mark="error"]')).toHaveText("toUper");
   await expect(desk.panel.getByText(/did you mean toUpper/)).toHaveCount(1);

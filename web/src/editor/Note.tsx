@@ -1,10 +1,10 @@
-import { IconAlertCircle, IconAlertTriangle } from "@tabler/icons-react";
+import { IconAlertCircleFilled, IconAlertTriangleFilled } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import classes from "./editor.module.css";
 
 /** A warning or an error under a field. */
 export function Note({ level, children }: { level: "warning" | "error"; children: ReactNode }): ReactNode {
-  const Shape = level === "error" ? IconAlertCircle : IconAlertTriangle;
+  const Shape = level === "error" ? IconAlertCircleFilled : IconAlertTriangleFilled;
   return (
     <div className={classes.note} data-level={level}>
       <Shape size={14} role="img" aria-label={level} />

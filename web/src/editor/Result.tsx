@@ -41,6 +41,11 @@ function Records({ records = [], cut }: Evaluation): ReactNode {
   );
 }
 
+function sentenceOf({ message, line, column }: Schemas["EvaluationError"], text: string): string {
+  if (!column) return message.replace(/^\p{Ll}/u, (letter) => letter.toUpperCase());
+  return `${text.includes("\n") ? `Line ${line}, column` : "Column"} ${column}: ${message}`;
+}
+
 interface Props {
   id: string;
   label: string;
@@ -79,13 +84,21 @@ export function Result({ id, label, view, value, onChange, componentId, language
   );
   useEffect(() => () => underline(view, undefined, []), [view]);
   const element = useRef<HTMLDivElement>(null);
-  // The result is of no use below the fold.
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the result is of no use below the fold, which rises when the form objects
   useEffect(() => {
     if (answer && view.hasFocus) element.current?.scrollIntoView({ block: "nearest" });
-  }, [answer, view]);
+  }, [answer, view, explained]);
 
   return (
-    <div ref={element} id={id} role="status" aria-label={`Result of ${label}`} aria-atomic={false} className={classes.result}>
+    <div
+      ref={element}
+      id={id}
+      role="status"
+      aria-live={view.hasFocus ? "polite" : "off"}
+      aria-label={`Result of ${label}`}
+      aria-atomic={false}
+      className={classes.result}
+    >
       <div className={classes.line}>
         <span aria-hidden>=</span>
         <div className={classes.value}>
@@ -102,12 +115,7 @@ export function Result({ id, label, view, value, onChange, componentId, language
         {perFile && sample !== undefined && <SampleButton owner={owner} sample={sample} />}
       </div>
       {trial.error && <Note level="error">{trial.error.message}</Note>}
-      {error && !(explained && error.syntax) && (
-        <Note level="error">
-          {error.column ? `${text.includes("\n") ? `Line ${error.line}, column` : "Column"} ${error.column}: ` : ""}
-          {error.message}
-        </Note>
-      )}
+      {error && !(explained && error.syntax) && <Note level="error">{sentenceOf(error, text)}</Note>}
       {unclosedAt(text, language) !== undefined && <Note level="warning">An expression is not closed, so it is plain text.</Note>}
       {lacking &&
         answer?.warnings.map((warning, index) => {

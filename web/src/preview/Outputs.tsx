@@ -9,7 +9,8 @@ export const INPUT = "input";
 export const LOG = "log";
 export const fileKey = (relationship: string, index: number): string => `${relationship}:${index}`;
 
-export const showFile = (key: string, line?: number): void => setParams({ "drawer.file": key, "drawer.line": line?.toString() }, "replace");
+export const showFile = (key: string, line?: number): void =>
+  setParams({ "drawer.file": key, "drawer.line": line?.toString(), ...(line && { "drawer.show": "content" }) }, "replace");
 
 interface Props {
   routes: Schemas["PreviewRoute"][];

@@ -4,6 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api } from "../api/client";
 import { shortType } from "../api/model";
+import { Toggle } from "../content/Toggle";
 import { Waiting } from "../content/Waiting";
 import { useSubject } from "../drawer/subject";
 import { below, pasteSample } from "../editor/PasteSample";
@@ -13,6 +14,7 @@ import { useTrial } from "../editor/trial";
 import { savedQuery, useDraftSteps } from "../panel/draft";
 import type { Part } from "../panel/model/parts";
 import { useDefinition } from "../panel/types";
+import { setParams, useParam } from "../route";
 import { Empty } from "../ui/Empty";
 import { Outcome } from "./Outcome";
 import classes from "./preview.module.css";
@@ -21,6 +23,7 @@ function Trial({ id, input }: { id: string; input?: string }): ReactNode {
   const takesInput = input !== "INPUT_FORBIDDEN";
   const sample = useSample(id, takesInput);
   const steps = useDraftSteps(id);
+  const show = useParam("drawer.show") === "attributes" ? "attributes" : "content";
   const lacksSample = sample === null && input === "INPUT_REQUIRED";
   const trial = useTrial(
     "preview",
@@ -38,7 +41,7 @@ function Trial({ id, input }: { id: string; input?: string }): ReactNode {
     );
   }
   return (
-    <>
+    <div className={classes.preview} data-show={show}>
       <div className={classes.bar}>
         {takesInput && sample !== undefined && (
           <>
@@ -46,7 +49,18 @@ function Trial({ id, input }: { id: string; input?: string }): ReactNode {
             <SampleButton owner={id} sample={sample} />
           </>
         )}
-        <span className={classes.about}>{steps.length > 0 ? "Runs the draft" : "Runs the saved settings"}, and commits nothing</span>
+        <span className={classes.about}>{steps.length > 0 ? "Runs the draft" : "Runs the saved settings"}</span>
+        <div className={classes.choice}>
+          <Toggle
+            label="Show"
+            value={show}
+            options={[
+              ["content", "Content"],
+              ["attributes", "Attributes"],
+            ]}
+            onChange={(value) => setParams({ "drawer.show": value }, "replace")}
+          />
+        </div>
         <Tooltip label="Run again">
           <ActionIcon size={24} aria-label="Run again" onClick={() => trial.refetch()}>
             {trial.isFetching ? <Loader size={14} aria-hidden /> : <IconRefresh size={16} />}
@@ -58,7 +72,7 @@ function Trial({ id, input }: { id: string; input?: string }): ReactNode {
       ) : (
         <Waiting query={trial} title="The preview did not run" />
       )}
-    </>
+    </div>
   );
 }
 
