@@ -105,6 +105,7 @@ const Line = memo(function Line({ wire, from, to, selected }: Props): ReactNode 
     <g
       className={classes.line}
       data-part={wire.id}
+      data-far={!near || undefined}
       data-failure={wire.failure}
       data-selected={selected || undefined}
       data-marked={marked || undefined}
