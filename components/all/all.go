@@ -13,6 +13,7 @@ import (
 	_ "millrace/components/lookups"
 	_ "millrace/components/packaging"
 	_ "millrace/components/records"
+	_ "millrace/components/sockets"
 	_ "millrace/components/text"
 	_ "millrace/components/tls"
 	_ "millrace/components/xml"
