@@ -156,9 +156,6 @@ func (p *partitioning) begin(key string) (*proc.RecordSet, error) {
 
 // finish writes the partitions that waited. The others are closed by now.
 func (p *partitioning) finish(c *proc.Ctx) error {
-	if err := p.spool.Rewind(); err != nil {
-		return err
-	}
 	for number := openPartitions; number < len(p.keys); number++ {
 		set, err := p.begin(p.keys[number])
 		if err != nil {

@@ -197,9 +197,6 @@ func (s *lineSorting) group(subject string) (lineOutput, error) {
 }
 
 func (s *lineSorting) write(c *proc.Ctx, ws *workspace) error {
-	if err := s.spool.Rewind(); err != nil {
-		return err
-	}
 	for number, output := range s.outputs {
 		child := s.file.Child(proc.Content{})
 		err := ws.write(c, child, s.charset.Get(), func(w *bufio.Writer) error {

@@ -226,9 +226,6 @@ func (k *csvCheck) checkRow() (violation, err error) {
 
 func (k *csvCheck) sendRows(c *proc.Ctx, ws *workspace) error {
 	lineEnd, err := k.lineEnd.For(k.file)
-	if err == nil {
-		err = k.spool.Rewind()
-	}
 	if err != nil {
 		return err
 	}

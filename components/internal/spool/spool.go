@@ -1,115 +1,73 @@
-// Package spool lets a processor sort the parts of one FlowFile into any number of others, in bounded memory.
+// Package spool lets a processor set the parts of a FlowFile aside, in bounded memory.
 package spool
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"io"
-	"slices"
 
+	"millrace/lang/spill"
 	"millrace/proc"
 )
 
-const (
-	runBytes    = 8 << 20
-	bufferBytes = 16 << 10
-	headBytes   = 8 // before each row: its partition's number, and its length
-)
+// Scratch returns a store whose files are the content of scratch children of a FlowFile, so that the engine counts,
+// checks and reclaims them. Each must be discarded, unless the FlowFile fails.
+func Scratch(parent *proc.File) spill.Store {
+	return func() spill.File {
+		child := parent.Child(proc.Content{})
+		return scratchFile{child.Create(), child}
+	}
+}
 
-// A Spool takes rows in any order and gives them back by partition, as an external sort does. Rows gather in memory,
-// and go in sorted runs into the content of a scratch FlowFile, so the store counts, checks and reclaims them.
+type scratchFile struct {
+	*proc.Writer
+	file *proc.File
+}
+
+func (s scratchFile) Finish() (io.ReaderAt, error) {
+	err := s.Close()
+	return s.file.Content(), err
+}
+
+func (s scratchFile) Discard() { s.file.Drop() }
+
+// A Spool takes rows in any order and gives them back by partition. The zero value is ready.
 type Spool struct {
-	pending []byte
-	starts  []int // of the rows in pending
-
-	scratch *proc.File
-	content *proc.Writer
-	lengths []int64 // of the runs in content
-
-	runs []*bufio.Reader
+	sorter spill.Sorter
+	rows   *spill.Cursor
+	more   bool
 }
 
-func partitionOf(head []byte) int { return int(binary.BigEndian.Uint32(head)) }
-func lengthOf(head []byte) int    { return headBytes + int(binary.BigEndian.Uint32(head[4:])) }
-
-// Add keeps a copy of a row, which must be smaller than 4 GB.
+// Add keeps a copy of a row.
 func (s *Spool) Add(input *proc.File, partition int, row []byte) error {
-	s.starts = append(s.starts, len(s.pending))
-	s.pending = append(binary.BigEndian.AppendUint64(s.pending, uint64(partition)<<32|uint64(len(row))), row...)
-	if len(s.pending) < runBytes {
-		return nil
+	if s.sorter.Store == nil {
+		s.sorter = spill.Sorter{Store: Scratch(input), Memory: 8 << 20}
 	}
-	if s.scratch == nil {
-		s.scratch = input.Child(proc.Content{})
-		s.content = s.scratch.Create()
-	}
-	s.lengths = append(s.lengths, int64(len(s.pending)))
-	return s.writeRun(s.content)
+	var key [4]byte
+	binary.BigEndian.PutUint32(key[:], uint32(partition))
+	return s.sorter.Add(key[:], row)
 }
 
-func (s *Spool) writeRun(w io.Writer) error {
-	slices.SortFunc(s.starts, func(a, b int) int {
-		return cmp.Or(partitionOf(s.pending[a:])-partitionOf(s.pending[b:]), a-b)
-	})
-	for _, start := range s.starts {
-		if _, err := w.Write(s.pending[start : start+lengthOf(s.pending[start:])]); err != nil {
-			return err
-		}
-	}
-	s.pending, s.starts = s.pending[:0], s.starts[:0]
-	return nil
-}
-
-// Rewind ends the adding. The last run stays in memory.
-func (s *Spool) Rewind() error {
-	if s.scratch != nil {
-		if err := s.content.Close(); err != nil {
-			return err
-		}
-	}
-	var offset int64
-	for _, length := range s.lengths {
-		s.runs = append(s.runs, bufio.NewReaderSize(s.scratch.Content().Slice(offset, length).Open(), bufferBytes))
-		offset += length
-	}
-	if len(s.pending) == 0 {
-		return nil
-	}
-	last := bytes.NewBuffer(make([]byte, 0, len(s.pending)))
-	s.runs = append(s.runs, bufio.NewReaderSize(last, min(len(s.pending), bufferBytes)))
-	return s.writeRun(last)
-}
-
-// Drain yields one partition's rows. Partitions must be drained in ascending order, with none left out.
+// Drain yields one partition's rows, and ends the adding. Partitions must be drained in ascending order, with none left out.
 func (s *Spool) Drain(ctx context.Context, partition int, yield func(row []byte) error) error {
-	for _, run := range s.runs {
-		for {
-			head, err := run.Peek(headBytes)
-			if errors.Is(err, io.EOF) || err == nil && partitionOf(head) != partition {
-				break
-			} else if err != nil {
-				return err
-			}
-			length := lengthOf(head)
-			s.pending = slices.Grow(s.pending[:0], length)[:length]
-			if _, err := io.ReadFull(run, s.pending); err != nil {
-				return err
-			}
-			if err := yield(s.pending[headBytes:]); err != nil {
-				return err
-			}
+	if s.rows == nil {
+		table, err := s.sorter.Sort(ctx)
+		if err != nil {
+			return err
 		}
+		s.rows = table.Cursor()
+		s.more = s.rows.Next()
+	}
+	for ; s.more && binary.BigEndian.Uint32(s.rows.Key()) == uint32(partition); s.more = s.rows.Next() {
+		if err := yield(s.rows.Value()); err != nil {
+			return err
+		}
+	}
+	if err := s.rows.Err(); err != nil {
+		return err
 	}
 	return ctx.Err()
 }
 
-// Discard drops the scratch FlowFile, once all is drained.
-func (s *Spool) Discard() {
-	if s.scratch != nil {
-		s.scratch.Drop()
-	}
-}
+// Discard drops the scratch FlowFiles, once all is drained.
+func (s *Spool) Discard() { s.sorter.Discard() }
