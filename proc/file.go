@@ -138,6 +138,9 @@ func (f *File) fail(r *Rel, err error) {
 		for _, name := range r.errorTo {
 			f.edit(flowfile.Edit{Name: name, Value: err.Error()})
 		}
+		if r.namedIn != "" {
+			f.edit(flowfile.Edit{Name: r.namedIn, Value: r.name})
+		}
 	}
 }
 

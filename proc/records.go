@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"millrace/lang/el"
 	"millrace/record"
 )
 
@@ -182,9 +183,15 @@ func (o *RecordOut) begin(f *File, r *Rel) (_ *RecordSet, err error) {
 			return nil, o.shape.writer.Blame(err)
 		}
 	}
-	set := &RecordSet{file: f, rel: r, content: f.Create(), service: o.shape.writer}
-	if set.writer, err = writing.NewWriter(set.content, o.schema, o.input); err != nil {
-		return nil, o.shape.writer.Blame(err)
+	return NewRecordSet(f, r, o.shape.writer, o.schema, o.input)
+}
+
+// NewRecordSet starts a set as the content of f, for a processor of another shape than [Records].
+// The schema is one that the writer's Schema has returned for attrs.
+func NewRecordSet(f *File, r *Rel, writer *Service[record.Writing], schema *record.Schema, attrs el.Scope) (_ *RecordSet, err error) {
+	set := &RecordSet{file: f, rel: r, content: f.Create(), service: writer}
+	if set.writer, err = writer.Get().NewWriter(set.content, schema, attrs); err != nil {
+		return nil, writer.Blame(err)
 	}
 	return set, nil
 }

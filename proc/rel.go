@@ -8,6 +8,7 @@ type Rel struct {
 	failing   bool
 	penalizes bool
 	errorTo   []string
+	namedIn   string
 }
 
 // ErrorAttribute holds the reason on a FlowFile that failed.
@@ -41,6 +42,9 @@ func (r *Rel) AlsoWrites(attributes ...string) *Rel {
 	r.errorTo = append(r.errorTo, attributes...)
 	return r
 }
+
+// NamedIn names an attribute that a FlowFile which fails to the relationship gets, with the relationship's name.
+func (r *Rel) NamedIn(attribute string) *Rel { r.namedIn = attribute; return r }
 
 // Name returns the name that connections use.
 func (r *Rel) Name() string { return r.name }

@@ -186,8 +186,59 @@ func appendSignificand(dst []byte, s string) []byte {
 	return bytes.TrimRight(dst, "0")
 }
 
+// longDigits is how many digits always fit in a long.
+const longDigits = 18
+
+func shortInteger(s string) (n int64, ok bool) {
+	digits := strings.TrimPrefix(s, "-")
+	for i := range len(digits) {
+		if digits[i]-'0' > 9 || i == longDigits {
+			return 0, false
+		}
+		n = n*10 + int64(digits[i]-'0')
+	}
+	if len(digits) < len(s) {
+		n = -n
+	}
+	return n, true
+}
+
+// setDecimal sets d to a JSON number.
+func setDecimal(d *apd.Decimal, s string) {
+	d.SetInt64(0)
+	s, d.Negative = strings.CutPrefix(s, "-")
+	if e := strings.IndexAny(s, "eE"); e >= 0 {
+		exponent, _ := strconv.Atoi(s[e+1:])
+		s, d.Exponent = s[:e], int32(exponent)
+	}
+	whole, fraction, _ := strings.Cut(s, ".")
+	d.Exponent -= int32(len(fraction))
+	var part apd.BigInt
+	for _, digits := range [...]string{whole, fraction} {
+		for len(digits) > 0 {
+			n, scale := min(len(digits), longDigits), int64(1)
+			for range n {
+				scale *= 10
+			}
+			chunk, _ := shortInteger(digits[:n])
+			d.Coeff.Mul(&d.Coeff, part.SetInt64(scale))
+			d.Coeff.Add(&d.Coeff, part.SetInt64(chunk))
+			digits = digits[n:]
+		}
+	}
+}
+
+// Decimal is DecimalValue with memory from the arena.
+func (a *Arena) Decimal(d *apd.Decimal) Value {
+	var buffer [48]byte
+	return spelled(KindDecimal, a.Copy(d.Append(buffer[:0], 'f')))
+}
+
 // wholeNumber returns the value of a JSON number, and whether it is whole and fits.
 func wholeNumber(s string) (int64, bool) {
+	if n, ok := shortInteger(s); ok {
+		return n, true
+	}
 	whole := strings.TrimPrefix(s, "-")
 	rest := whole[countDigits(whole):]
 	if strings.ContainsAny(rest, "eE") {

@@ -20,7 +20,7 @@ func (p *Packer) Append(dst []byte, r *Record) []byte {
 		p.numbers[r.schema], p.schemas = number, append(p.schemas, r.schema)
 	}
 	dst = binary.AppendVarint(binary.AppendVarint(dst, int64(number)), int64(r.Line))
-	return p.appendValues(p.appendValue(dst, r.origin), r.values)
+	return p.AppendValues(p.appendValue(dst, r.origin), r.values)
 }
 
 const packedFlag = 0x80
@@ -36,14 +36,15 @@ func (p *Packer) appendValue(dst []byte, v Value) []byte {
 	dst = binary.AppendVarint(dst, v.n)
 	switch {
 	case v.kind.IsNested():
-		return p.appendValues(dst, v.children())
+		return p.AppendValues(dst, v.children())
 	case v.kind.IsTemporal():
 		return binary.AppendVarint(dst, int64(v.nanos))
 	}
 	return append(dst, v.Bytes()...)
 }
 
-func (p *Packer) appendValues(dst []byte, values []Value) []byte {
+// AppendValues appends values that belong to no record.
+func (p *Packer) AppendValues(dst []byte, values []Value) []byte {
 	for _, v := range values {
 		dst = p.appendValue(dst, v)
 	}
@@ -53,6 +54,11 @@ func (p *Packer) appendValues(dst []byte, values []Value) []byte {
 // Unpack returns the row that Append wrote. It refers to data, and to memory from a.
 func (p *Packer) Unpack(a *Arena, data []byte) *Record {
 	return (&unpacker{p.schemas, a, data}).record()
+}
+
+// UnpackValues is Unpack for what AppendValues wrote. It fills into, which may be shorter than that.
+func (p *Packer) UnpackValues(a *Arena, data []byte, into []Value) {
+	(&unpacker{p.schemas, a, data}).fill(into)
 }
 
 type unpacker struct {

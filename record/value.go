@@ -175,11 +175,20 @@ func (v Value) Float64() float64 {
 
 // Decimal returns a number's digits exactly, or nil for other kinds, NaN and infinities.
 func (v Value) Decimal() *apd.Decimal {
-	if !v.kind.IsNumber() || !v.IsFinite() {
-		return nil
+	if d := new(apd.Decimal); v.DecimalInto(d) {
+		return d
 	}
-	d, _, _ := apd.NewFromString(string(v.AppendNumber(nil))) // a number's text always parses
-	return d
+	return nil
+}
+
+// DecimalInto is Decimal without an allocation, for numbers of up to 38 digits. It reports whether it has set d.
+func (v Value) DecimalInto(d *apd.Decimal) bool {
+	if !v.kind.IsNumber() || !v.IsFinite() {
+		return false
+	}
+	var buffer [48]byte
+	setDecimal(d, view(v.AppendNumber(buffer[:0])))
+	return true
 }
 
 // IsFinite is false only for NaN and the infinities.
