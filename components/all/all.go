@@ -11,6 +11,7 @@ import (
 	_ "millrace/components/http"
 	_ "millrace/components/json"
 	_ "millrace/components/lookups"
+	_ "millrace/components/mail"
 	_ "millrace/components/packaging"
 	_ "millrace/components/records"
 	_ "millrace/components/sockets"

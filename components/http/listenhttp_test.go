@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"millrace/components/internal/nettest"
 	"millrace/components/packaging/flowpack"
@@ -280,6 +281,23 @@ func TestWhatGot200SurvivesAPowerCut(t *testing.T) {
 	}
 	for _, body := range promised {
 		equal(t, "kept: "+strings.TrimSpace(body), kept[body], true)
+	}
+}
+
+func TestRequestsShareFlushes(t *testing.T) {
+	const requests = 320
+	s := newSite(t, "ListenHTTP", nil).start()
+	var sent, taken, flushes atomic.Int64
+	s.Mem().SetHook(func(op memfs.Op) error {
+		if op.Kind == memfs.Sync {
+			flushes.Add(1)
+			time.Sleep(5 * time.Millisecond)
+		}
+		return nil
+	})
+	s.crowd(32, func() (string, bool) { return "a", sent.Add(1) <= requests }, func(string) { taken.Add(1) })
+	if taken.Load() != requests || flushes.Load() == 0 || flushes.Load() > requests/2 {
+		t.Errorf("%d requests took %d flushes", taken.Load(), flushes.Load())
 	}
 }
 
