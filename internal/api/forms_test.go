@@ -70,3 +70,12 @@ func TestFormTellsOfSecretsWithoutShowingThem(t *testing.T) {
 		t.Errorf("a secret is in %s", both)
 	}
 }
+
+func TestTrialOfADraftThatIsAppliedAlready(t *testing.T) {
+	r := newRig(t)
+	context := obj{"id": "0b6f7c1e-5a52-4c0e-9d0a-3f1f2f6f8a11", "name": "New"}
+	steps := []obj{{"method": "POST", "path": "/parameter-contexts", "body": obj{"component": context}}}
+	r.do("POST /millrace/edits", obj{"steps": steps})
+	r.do("POST /millrace/evaluate", obj{"steps": steps, "expression": "a"}).has("result", "a")
+	r.send("POST /millrace/edits", obj{"steps": steps}).is(409, "")
+}

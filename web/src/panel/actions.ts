@@ -11,6 +11,8 @@ export function openView(panel: "services" | "service" | "parameters", id?: stri
 
 const applyButton = (): HTMLElement | null => document.querySelector("#panel [data-apply]");
 
+export const pressApply = (): void => applyButton()?.click();
+
 export const showServices: Action = { label: "Controller services", section: "open", icon: IconPlug, run: () => openView("services") };
 
 export const showParameterContexts: Action = {
@@ -37,6 +39,6 @@ export const panelActions: Action[] = [
     keys: "Mod+Enter",
     whileTyping: true,
     blocked: () => !applyButton() && "No form is open.",
-    run: () => applyButton()?.click(),
+    run: pressApply,
   },
 ];

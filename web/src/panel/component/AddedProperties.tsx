@@ -57,8 +57,15 @@ function AddedProperty({ part, scope, row }: RowProps): ReactNode {
   );
 }
 
+interface Props {
+  part: Part;
+  definition: Definition | null;
+  /** The fields that stand between the saved properties and the new ones. */
+  children: ReactNode;
+}
+
 /** The properties that a user has named, and an empty row for one more. All those of a type that Millrace lacks are such. */
-export function AddedProperties({ part, definition }: { part: Part; definition: Definition | null }): ReactNode {
+export function AddedProperties({ part, definition, children }: Props): ReactNode {
   const form = useForm();
   const matches = useMatcher();
   const declared = Object.keys(definition?.propertyDescriptors ?? {});
@@ -76,21 +83,23 @@ export function AddedProperties({ part, definition }: { part: Part; definition: 
   });
   const [old, more] = usePaged(rows.filter(({ fresh, name }) => !fresh && matches(name)));
   const fresh = rows.filter(({ fresh, blank }) => fresh && (!blank || (dynamic && matches("add a new property"))));
-  if (old.length + fresh.length === 0) return null;
+  const draw = (row: Row<Content>): ReactNode => (
+    <AddedProperty key={row.key} part={part} scope={dynamic?.expressionLanguageScope} row={row} />
+  );
   return (
     <>
-      {definition && (
-        <div>
+      {old.map(draw)}
+      {more}
+      {children}
+      {fresh.length > 0 && (
+        <div style={{ marginBottom: -8 }}>
           <div className={classes.label}>
-            <b>Added properties</b>
+            <b>Add a property</b>
           </div>
           <div className="hint">{dynamic?.description}</div>
         </div>
       )}
-      {[...old, ...fresh].map((row) => (
-        <AddedProperty key={row.key} part={part} scope={dynamic?.expressionLanguageScope} row={row} />
-      ))}
-      {more}
+      {fresh.map(draw)}
     </>
   );
 }

@@ -12,24 +12,32 @@ const valuesIn =
   (name: string): string | null =>
     (part?.values[fieldOf("property", name)] as string | undefined) ?? null;
 
-function Declared({ part, definition }: { part: Part; definition: Definition }): ReactNode {
+function Described({ part, definition }: { part: Part; definition: Definition | null }): ReactNode {
   const { saved, findings } = useForm();
-  const all = definition.propertyDescriptors;
+  const all = definition?.propertyDescriptors ?? {};
   const [order] = useState(() => inOrder(all, valuesIn(saved[part.id]))); // no field moves while the form is open
   const blamed = findings(part).reasons.map(({ property }) => property);
-  return order
-    .filter((descriptor) => counts(all, descriptor, valuesIn(part)) || blamed.includes(descriptor.name))
-    .map((descriptor) => <Property key={descriptor.name} part={part} descriptor={descriptor} />);
+  const [first, rest] = order.map((descriptors) =>
+    descriptors
+      .filter((descriptor) => counts(all, descriptor, valuesIn(part)) || blamed.includes(descriptor.name))
+      .map((descriptor) => <Property key={descriptor.name} part={part} descriptor={descriptor} />),
+  );
+  return (
+    <>
+      {first}
+      <AddedProperties part={part} definition={definition}>
+        {rest}
+      </AddedProperties>
+    </>
+  );
 }
 
 /** The properties of a processor or service, as its type describes them. */
 export function Properties({ part }: { part: Part }): ReactNode {
   const definition = useDefinition(part);
-  if (definition === undefined) return <Loader size="xs" role="status" aria-label="Loading" />;
-  return (
-    <>
-      {definition && <Declared part={part} definition={definition} />}
-      <AddedProperties part={part} definition={definition} />
-    </>
+  return definition === undefined ? (
+    <Loader size="xs" role="status" aria-label="Loading" />
+  ) : (
+    <Described part={part} definition={definition} />
   );
 }

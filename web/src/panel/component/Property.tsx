@@ -3,6 +3,7 @@ import { type ReactNode, useState } from "react";
 import type { Choice } from "../../ui/Popup";
 import { Choose } from "../fields/controls";
 import { type Control, Field } from "../fields/Field";
+import classes from "../fields/fields.module.css";
 import { useForm } from "../form/form";
 import { choicesOf, type Descriptor, isBoolean } from "../model/definitions";
 import { fieldOf, MASK, type Part, serviceIn } from "../model/parts";
@@ -62,6 +63,8 @@ export function Property({ part, descriptor }: { part: Part; descriptor: Descrip
     if (asSwitch) {
       return (
         <Switch
+          withThumbIndicator={false}
+          className={classes.switch}
           id={control.id}
           aria-describedby={control.describedBy}
           checked={value === "true"}

@@ -52,7 +52,10 @@ export function Field({ label, help, reasons = [], required, changed, inline, op
       data-inline={inline || undefined}
     >
       <div className={classes.label}>
-        <label htmlFor={id}>{label}</label>
+        {/* biome-ignore lint/a11y/useKeyWithClickEvents: a label does not focus an editor by itself, and Tab reaches that */}
+        <label htmlFor={id} onClick={() => document.getElementById(id)?.focus()}>
+          {label}
+        </label>
         {required && <span>Required</span>}
       </div>
       <div className={classes.control}>{children({ id, label, describedBy: `${id}-about`, invalid })}</div>

@@ -15,7 +15,7 @@ function visit({ id, kind, groupId }: User): void {
 
 /** Parts of the flow, each a way to get there. */
 export function Users({ users, label = "Used by" }: { users: User[]; label?: string }): ReactNode {
-  const [shown, more] = usePaged(users, 6);
+  const [shown, more] = usePaged(users, 8);
   return (
     <div className={classes.users}>
       {users.length === 0 ? <span className="hint">Nothing uses it.</span> : label && <span className="hint">{label}</span>}

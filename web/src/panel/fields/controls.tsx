@@ -1,5 +1,7 @@
 import { Select, type SelectProps, TextInput } from "@mantine/core";
 import { type ReactNode, useState } from "react";
+import { spell } from "../../actions/keys";
+import { pressApply } from "../actions";
 import type { Control } from "./Field";
 
 /** A control's props for one of Mantine's inputs, which lets only its own wrapper say what describes it. */
@@ -16,11 +18,18 @@ export function Choose({ control, ...props }: SelectProps & { control?: Control 
       allowDeselect={false}
       openOnFocus={false}
       selectFirstOptionOnChange={props.searchable}
+      styles={{ groupLabel: { fontSize: 12 } }}
       checkIconPosition="right"
       maxDropdownHeight={280}
       nothingFoundMessage="Nothing matches."
       comboboxProps={{ withinPortal: false, floatingStrategy: "fixed", keepMounted: false, shadow: "md" }}
       onFocus={(event) => props.searchable && event.target.select()}
+      // A list would take this Enter for itself.
+      onKeyDownCapture={(event) => {
+        if (spell(event) !== "Mod+Enter") return;
+        event.stopPropagation();
+        pressApply();
+      }}
       {...props}
     />
   );

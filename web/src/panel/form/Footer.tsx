@@ -1,6 +1,6 @@
 import { Button } from "@mantine/core";
 import { IconAlertTriangleFilled, IconEye } from "@tabler/icons-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect } from "react";
 import { keysLabel } from "../../actions/keys";
 import { plural } from "../../format";
 import { setParams } from "../../route";
@@ -91,6 +91,11 @@ export function Footer(): ReactNode {
   const { owner, dirty, check, conflicts } = form;
   const blocked = conflicts.length > 0 || Boolean(check?.refusal || check?.broken.length);
   const reasons = form.findings(owner).reasons.length;
+  useEffect(() => {
+    // The footer has grown, and must not cover the field that is being typed in.
+    const field = blocked ? document.activeElement?.closest("#panel [data-match]:not(:has(fieldset))") : undefined;
+    field?.scrollIntoView({ block: "nearest" });
+  }, [blocked]);
   return (
     <>
       <div aria-live="polite">{blocked ? <Obstacle /> : <p className={classes.note}>{consequences(form)}</p>}</div>

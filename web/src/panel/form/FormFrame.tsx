@@ -20,7 +20,7 @@ function Name(): ReactNode {
       <TextInput
         aria-label="Name"
         className={classes.name}
-        placeholder="Name"
+        placeholder={`Unnamed ${nouns[owner.kind].toLowerCase()}`}
         rightSection={<IconPencil size={14} aria-hidden />}
         rightSectionPointerEvents="none"
         value={nameOf(owner)}

@@ -19,8 +19,8 @@ export function counts(all: Descriptors, { dependencies = [] }: Descriptor, valu
   });
 }
 
-/** Those that need a value or have been changed, then the other required ones, then the rest. Each is followed by those that depend on it. */
-export function inOrder(all: Descriptors, values: ValueOf): Descriptor[] {
+/** Those that need a value or have been changed, and then the rest, the required ones first. Each is followed by those that depend on it. */
+export function inOrder(all: Descriptors, values: ValueOf): [Descriptor[], Descriptor[]] {
   const list = Object.values(all);
   const under = (name?: string): Descriptor[] => list.filter(({ dependencies }) => dependencies?.[0]?.propertyName === name);
   const family = (head: Descriptor): Descriptor[] => [head, ...under(head.name).flatMap(family)];
@@ -31,8 +31,8 @@ export function inOrder(all: Descriptors, values: ValueOf): Descriptor[] {
     return (values(name) ?? defaultValue) !== defaultValue ? 1 : required ? 2 : 3;
   };
   const best = (members: Descriptor[]): number => Math.min(...members.map(rank));
-  return under(undefined)
+  const families = under(undefined)
     .map(family)
-    .sort((a, b) => best(a) - best(b))
-    .flat();
+    .sort((a, b) => best(a) - best(b));
+  return [families.filter((members) => best(members) < 2).flat(), families.filter((members) => best(members) >= 2).flat()];
 }

@@ -1,11 +1,12 @@
 import { Button } from "@mantine/core";
-import type { ReactNode } from "react";
+import { Fragment, type ReactNode } from "react";
 import { type Action, applies, currentTarget, perform, sections } from "../../actions/action";
 import { allActions } from "../../actions/all";
 import { useLive } from "../../api/live";
 import { useScene } from "../../api/scene";
 import { useRoute } from "../../route";
 import { unavailable } from "../form/Footer";
+import classes from "../form/form.module.css";
 import { Section } from "../form/Section";
 
 const titles: Partial<Record<Action["section"], string>> = {
@@ -31,9 +32,10 @@ export function Actions(): ReactNode {
       groups.set(title, [...(groups.get(title) ?? []), action]);
     }
   }
-  return Array.from(groups, ([title, actions], i) => (
-    <Section key={title} title={title}>
-      <div style={{ display: "flex", flexWrap: "wrap", gap: 6 }}>
+  const rows = Array.from(groups, ([title, actions], i) => (
+    <Fragment key={title}>
+      <span>{title}</span>
+      <div>
         {actions.map((action, j) => {
           const reason = action.blocked?.(target) || undefined;
           return (
@@ -53,6 +55,11 @@ export function Actions(): ReactNode {
           );
         })}
       </div>
-    </Section>
+    </Fragment>
   ));
+  return (
+    <Section title="Actions">
+      <div className={classes.actions}>{rows}</div>
+    </Section>
+  );
 }

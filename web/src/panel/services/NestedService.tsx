@@ -1,5 +1,6 @@
 import { type ReactNode, use } from "react";
 import { shortType } from "../../api/model";
+import { KindIcon } from "../../ui/icons";
 import { openView } from "../actions";
 import { Properties } from "../component/Properties";
 import classes from "../fields/fields.module.css";
@@ -19,29 +20,21 @@ export function NestedService({ service, user }: { service: Part; user: Part }):
   if (!useNested(user, service.id).open) return null;
   return (
     <fieldset className={classes.nested} aria-label={nameOf(service)}>
-      {!filtered && (
-        <div className={classes.entry}>
-          <div className={classes.row}>
-            <span className="hint">{shortType(service.type ?? "")}</span>
-            <ServiceBadge service={saved} />
-            {saved && (
-              <button
-                type="button"
-                className={classes.link}
-                style={{ marginLeft: 6, fontSize: 12 }}
-                onClick={() => openView("service", service.id)}
-              >
-                All settings
-              </button>
-            )}
-          </div>
-          {saved && <Users users={saved.users ?? []} />}
-          <Reasons part={service} />
-        </div>
-      )}
+      <div className={classes.nestedTitle}>
+        <KindIcon kind={service.kind} size={14} />
+        <b>{nameOf(service)}</b>
+        <ServiceBadge service={saved} />
+        {saved && (
+          <button type="button" className={classes.link} onClick={() => openView("service", service.id)}>
+            All settings
+          </button>
+        )}
+      </div>
+      {!filtered && saved && <Users users={saved.users ?? []} />}
+      <Reasons part={service} />
       <Nesting value={[...around, user.id]}>
         <Headings value="">
-          <Setting name="name" label="Service name" part={service} />
+          <Setting name="name" label="Service name" help={`Its type is ${shortType(service.type ?? "")}.`} part={service} />
           <Properties part={service} />
         </Headings>
       </Nesting>
