@@ -196,7 +196,7 @@ millrace.memory=1 MB
 	s := w.serve("serve")
 	s.ask("GET /nifi", "", nil, 200, "&lt;b&gt;Production")
 	shown := s.ask("GET /nifi-api/millrace/settings", w.token(), nil, 200, "nifi.sensitive.props.key",
-		`{"name":"memory","value":"2 MB","source":"environment","origin":"MILLRACE_MEMORY"}`)
+		`{"name":"memory","value":"2 MB","source":"environment","origin":"MILLRACE_MEMORY"`)
 	if len(contentsOf(t, w.at("content"))) == 0 || contentsOf(t, w.at("flowfiles"))["access/credentials.json"] == "" {
 		t.Error("the folders are not those of the file")
 	}

@@ -35,7 +35,7 @@ func (e *Engine) QueuesAfter(incident *Incident) (holding []string) {
 	for _, link := range incident.FlowFiles {
 		reach(link.Queue)
 	}
-	for i := 0; i < len(reached); i++ {
+	for i := 0; i < len(reached); i++ { //nolint:intrange // it grows meanwhile
 		q := e.queues[reached[i]]
 		if q.count > 0 {
 			holding = append(holding, q.id)
