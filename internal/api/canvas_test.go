@@ -33,3 +33,16 @@ func TestCanvasShowsNoSecret(t *testing.T) {
 	r.update("/processors/"+id, obj{"config": obj{"properties": obj{"token": "hunter2"}, "sensitiveDynamicPropertyNames": []string{"token"}}})
 	r.get("/millrace/canvas/root").has("nodes/"+id+"/summary", "token = ********")
 }
+
+func TestARepeatedEditDoublesNothing(t *testing.T) {
+	r := newRig(t)
+	const id = "0b5c8a00-0000-4000-8000-000000000001"
+	create := func(collection, text string) answer {
+		step := obj{"method": "POST", "path": "/process-groups/root/" + collection, "body": obj{"component": obj{"id": id, "label": text}}}
+		return r.send("POST /millrace/edits", obj{"steps": []obj{step}})
+	}
+	create("labels", "first").has("changed/0/op", "add")
+	create("labels", "second").has("changed/0/op", "change")
+	create("funnels", "").is(409, id)
+	r.get("/millrace/canvas/root").has("nodes/"+id+"/name", "second")
+}

@@ -85,6 +85,9 @@ func (r resource[T, In, Out]) createIn(e *edit, group string, in *write[In]) (fu
 	if made, ok := e.Get(given.ID).(T); ok && e.Lenient && made.Base().Kind == r.kind { // a trial can arrive just after its draft is applied
 		return r.reply(given.ID), r.set(e, flow.Edit(e.Draft, made), in.Component)
 	}
+	if made, ok := e.Get(given.ID).(T); ok && given.ID != "" && made.Base().Kind == r.kind && made.Base().GroupID == group {
+		return r.reply(given.ID), r.set(e, flow.Edit(e.Draft, made), in.Component) // the step has been made before
+	}
 	part, err := r.create(e, in.Component)
 	if err != nil {
 		return nil, err

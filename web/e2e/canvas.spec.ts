@@ -38,12 +38,12 @@ test("adding, connecting, inserting and terminating", async ({ desk, server, pag
   await desk.audit();
   await page.keyboard.press("Enter");
   await desk.drag(desk.card("GenerateFlowFile").getByRole("button", { name: "success, unhandled" }), { x: 400, y: 420 });
-  await page.getByRole("combobox").fill("unzip");
+  await page.getByRole("dialog").getByRole("combobox").fill("unzip");
   await page.keyboard.press("Enter");
   await expect(desk.card("GenerateFlowFile, GenerateFlowFile, stopped")).toBeVisible();
 
   await page.getByRole("button", { name: "Add processor" }).dragTo(desk.wire("GenerateFlowFile", "UnpackContent"));
-  await page.getByRole("combobox").fill("UpdateAttribute");
+  await page.getByRole("dialog").getByRole("combobox").fill("UpdateAttribute");
   await page.keyboard.press("Enter");
   await expect(desk.wire("GenerateFlowFile", "UpdateAttribute")).toBeVisible();
   await expect(desk.wire("UpdateAttribute", "UnpackContent")).toBeVisible();

@@ -78,6 +78,8 @@ function hasChanges(owner: string): boolean {
   return Object.keys(saved ? inForce(saved, draftOf(owner), owner) : draftOf(owner)).length > 0;
 }
 
+export const useHasDraft = (owner: string): boolean => useDrafts(({ drafts }) => owner in drafts && hasChanges(owner));
+
 addEventListener("beforeunload", (event) => {
   if (Object.keys(useDrafts.getState().drafts).some(hasChanges)) event.preventDefault();
 });

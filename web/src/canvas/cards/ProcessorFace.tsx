@@ -1,9 +1,10 @@
-import { IconMessage, IconShieldHalfFilled } from "@tabler/icons-react";
+import { IconMessage, IconPencil, IconShieldHalfFilled } from "@tabler/icons-react";
 import { type ReactNode, useMemo } from "react";
 import { useCard, useLive } from "../../api/live";
 import { type Node, shortType } from "../../api/model";
 import { useScene } from "../../api/scene";
 import { plural } from "../../format";
+import { useHasDraft } from "../../panel/draft";
 import { StateBadge, stateOf } from "../../ui/icons";
 import classes from "./cards.module.css";
 import { Outlets } from "./Outlets";
@@ -19,12 +20,14 @@ export function ProcessorFace({ node }: { node: Node }): ReactNode {
   const card = useCard(node.id);
   const state = stateOf(card);
   const heldBack = useHeldBack(node.id) && state === "Running";
+  const drafted = useHasDraft(node.id);
   const reason = state === "Invalid" ? card?.invalid?.first : state === "Starting" ? card?.trouble : undefined;
   const others = state === "Invalid" ? (card?.invalid?.count ?? 1) - 1 : 0;
   return (
     <>
       <div className={classes.head}>
         <Name node={node} />
+        {drafted && <IconPencil size={14} color="var(--accent)" title="It has changes that are not applied" role="img" />}
         {node.comments && <IconMessage size={14} title={node.comments} aria-label="Has comments" role="img" />}
         {node.restricted && <IconShieldHalfFilled size={14} title="Restricted: it can reach the host" role="img" />}
         {node.primaryNode && <abbr title="Runs on the primary node only">P</abbr>}

@@ -70,7 +70,7 @@ export function useRows<T>({ names, reserved = [], check, empty, read, write }: 
       content,
       held,
       blank: isLast,
-      fault: held || (isLast && content === empty) ? undefined : faultOf(name),
+      fault: held || (isLast && JSON.stringify(content) === JSON.stringify(empty)) ? undefined : faultOf(name),
       rename: (name) => put(name, content),
       change: (content) => (held ? write(name, content) : put(name, content)),
       remove() {
