@@ -168,8 +168,12 @@ func (h *Prop[T]) Get() T { return h.value }
 // IsSet reports whether there is a value, be it the default.
 func (h *Prop[T]) IsSet() bool { return h.p.hasValue }
 
+// IsUnset returns the condition that the property has no value. It is for relationships: NiFi's descriptors cannot
+// say it of a property.
+func (h *Prop[T]) IsUnset() Cond { return Cond{Property: h.p, Negated: true} }
+
 // Is returns the condition that the property has one of the values, or with none given, any value.
-func (h *Prop[T]) Is(values ...string) Cond { return Cond{h.p, values} }
+func (h *Prop[T]) Is(values ...string) Cond { return Cond{Property: h.p, Values: values} }
 
 // PerFile is the handle of a property whose value can depend on the FlowFile.
 // A value without expressions is parsed once, and validated with the component.

@@ -142,12 +142,13 @@ func (s *Spec) Annotation(doc string, parse func(text string, compile Compiler) 
 type Cond struct {
 	Property *Property
 	Values   []string // empty: the property has any value
+	Negated  bool     // the opposite must be so
 }
 
 func holds(conds []Cond) bool {
 	for _, c := range conds {
 		p := c.Property
-		if !p.hasValue || !holds(p.When) || len(c.Values) > 0 && !slices.Contains(c.Values, p.choice()) {
+		if met := p.hasValue && holds(p.When) && (len(c.Values) == 0 || slices.Contains(c.Values, p.choice())); met == c.Negated {
 			return false
 		}
 	}

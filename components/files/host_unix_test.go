@@ -124,3 +124,16 @@ func BenchmarkGetFileToPutFile(b *testing.B) {
 		b.Fatalf("%d files arrived: %v", len(entries), err)
 	}
 }
+
+func TestDeleteFileAmongLinks(t *testing.T) {
+	f := onHost(t)
+	f.Add("delete", "DeleteFile", props{"Directory Path": "in"})
+	for _, name := range []string{"file", "away/c", "away", "dangling", "data", "secret"} {
+		f.Put("delete", named(name, name))
+	}
+	f.Run()
+	wantContents(t, f.Output("delete", "success"), "file", "away", "dangling")
+	wantContents(t, f.Output("delete", "failure"), "away/c", "data", "secret")
+	wantFolder(t, f.FS, ".", "away", "beside=beside", "data", "in", "single=single")
+	wantFolder(t, f.FS, "away", "back", "c=away/c")
+}

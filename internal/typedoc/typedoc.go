@@ -173,7 +173,9 @@ func (p *page) relationships(d proc.Description) {
 func conditions(when []proc.Cond) string {
 	var parts []string
 	for _, c := range when {
-		if len(c.Values) == 0 {
+		if c.Negated {
+			parts = append(parts, c.Property.Name+" is not set")
+		} else if len(c.Values) == 0 {
 			parts = append(parts, c.Property.Name+" is set")
 		} else {
 			parts = append(parts, c.Property.Name+" is "+codes(c.Values, " or "))

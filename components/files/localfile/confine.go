@@ -40,7 +40,7 @@ func leavesOnWindows(name string) bool {
 // mark surrounds the result of each expression. No path can hold it.
 const mark = "\x00"
 
-// Directory evaluates a property that names a folder to write to. Each expression in it may lead further down,
+// Directory evaluates a property that names a folder, or a program to run. Each expression in it may lead further down,
 // but none may climb with ".." above the place where it stands.
 func Directory(p *proc.PerFile[string], f el.Scope) (string, error) {
 	if dir, ok := p.Constant(); ok {

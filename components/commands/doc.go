@@ -1,0 +1,2 @@
+// Package commands holds the processors that run programs of the host.
+package commands

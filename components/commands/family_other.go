@@ -1,0 +1,8 @@
+//go:build unix && !linux
+
+package commands
+
+import "syscall"
+
+// dieWithParent has no means here. After a crash, a command ends when it next writes.
+func dieWithParent(*syscall.SysProcAttr) {}
