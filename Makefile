@@ -7,7 +7,7 @@ VENV := .tools/venv
 CANVAS := web/built/app/index.html
 NODE_MODULES := web/node_modules/.package-lock.json
 
-.PHONY: canvas-types test-browser bench-canvas
+.PHONY: canvas-types test-browser bench-canvas screenshot
 .PHONY: build run demo test test-clients test-large cases lint lint-python bench docs clean
 
 build: $(CANVAS)
@@ -43,6 +43,9 @@ test: $(CANVAS)
 # The canvas in a real browser. It needs Chromium or Chrome on the PATH, or its path in CHROMIUM.
 test-browser: build
 	cd web && npx playwright test
+
+screenshot: build
+	cd web && npx playwright test --config e2e/screenshot.config.ts
 
 bench-canvas: build
 	cd web && npx playwright test --config e2e/bench.config.ts
