@@ -3,7 +3,6 @@ package files
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 
 	"millrace/components/files/localfile"
@@ -26,16 +25,8 @@ func deleteFiles(s *proc.Spec) proc.Run {
 	d.notFound = s.Rel("not found", "There is no such file or folder.")
 	s.Failure("failure", "The file may not or cannot be deleted.").Penalizes()
 	s.Verify(func(c *proc.Ctx) error {
-		dir, constant := d.directory.Constant()
-		if !constant {
-			return nil
-		}
-		found, err := localfile.Resolve(c.FS(), dir)
-		if err == nil && len(found.Missing) > 0 {
-			err = fs.ErrNotExist
-		}
-		if err != nil {
-			return fmt.Errorf("%q is %s, which cannot be used: %w", d.directory.Name(), proc.Quote(dir), localfile.Cause(err))
+		if dir, constant := d.directory.Constant(); constant {
+			return verifyFolder(c, d.directory.Name(), dir)
 		}
 		return nil
 	})
