@@ -2,6 +2,7 @@ package api
 
 import (
 	"slices"
+	"strings"
 
 	"millrace/examples/starters"
 	"millrace/internal/flow"
@@ -16,7 +17,7 @@ type exampleList struct {
 type example struct {
 	idAndName
 	Description string   `json:"description"`
-	Types       []string `json:"types"` // of its processors
+	Types       []string `json:"types"` // of its processors, but for those that make its data
 }
 
 // An examplePlacing says where an example's group goes. It has the example's name unless it is given one.
@@ -38,7 +39,7 @@ func listExamples(*call) (out exampleList, _ error) {
 		}
 		one := example{idAndName: idAndName{starter.ID, doc.Root.Name}, Description: doc.Root.Comments}
 		for _, p := range doc.Root.Processors {
-			if !slices.Contains(one.Types, p.Type) {
+			if !strings.HasSuffix(p.Type, ".GenerateFlowFile") {
 				one.Types = append(one.Types, p.Type)
 			}
 		}

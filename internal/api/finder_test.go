@@ -2,6 +2,7 @@ package api
 
 import (
 	"net/http"
+	"slices"
 	"testing"
 )
 
@@ -63,4 +64,24 @@ func TestArchiveOfAGroupGoesDeepAndNamesServices(t *testing.T) {
 	r.processor("root", "PutFile", nil)
 	r.get("/millrace/archive?componentId="+outer).has("versions/#", 5,
 		"versions/0/changes/0/fields/0/new", reader, "versions/0/changes/0/fields/0/newName", "Read orders")
+}
+
+func TestOutline(t *testing.T) {
+	r := newRig(t)
+	at := func(y int) obj { return obj{"x": 0, "y": y} }
+	group := r.create("root", "process-groups", obj{"name": "Inner", "position": at(100)})
+	sink := r.create("root", "processors", obj{"type": "LogAttribute", "position": at(300)})
+	port := r.create(group, "output-ports", obj{"name": "out", "position": at(200)})
+	r.create("root", "connections", obj{"source": obj{"id": port}, "destination": obj{"id": sink}})
+
+	under := map[any]any{}
+	var order []any
+	for _, part := range r.get("/millrace/outline").at("parts").([]any) {
+		if kind := part.(obj)["kind"]; part.(obj)["under"] != nil {
+			under[kind], order = part.(obj)["under"], append(order, kind)
+		}
+	}
+	if !slices.Equal(order, []any{"PROCESS_GROUP", "OUTPUT_PORT", "PROCESSOR", "CONNECTION"}) || under["CONNECTION"] != group || under["OUTPUT_PORT"] != group {
+		t.Errorf("got %v, under %v", order, under)
+	}
 }

@@ -12,6 +12,9 @@ import (
 // leastID is how much of an id must be given to [Best]. Almost every id holds a shorter text such as "add".
 const leastID = 8
 
+// lesser are the kinds that give way to a component whose name is as near.
+var lesser = map[flow.Kind]int{flow.ConnectionKind: 1, flow.LabelKind: 2}
+
 // Best is [Find] for someone who is typing: the nearer a hit's name is to the text, the earlier it stands,
 // and a connection that matches only by one of its ends comes last.
 func Best(f *live.Flow, v *live.View, text, active string) ([]Hit, error) {
@@ -25,7 +28,7 @@ func Best(f *live.Flow, v *live.View, text, active string) ([]Hit, error) {
 		hits[i].distance = q.distance(hits[i])
 	}
 	slices.SortStableFunc(hits, func(a, b Hit) int {
-		return cmp.Or(a.distance-b.distance, len(a.Name())-len(b.Name()), strings.Compare(a.Name(), b.Name()))
+		return cmp.Or(a.distance-b.distance, lesser[a.Part.Base().Kind]-lesser[b.Part.Base().Kind], len(a.Name())-len(b.Name()), strings.Compare(a.Name(), b.Name()))
 	})
 	return hits, err
 }

@@ -8,6 +8,7 @@ import { connectActions } from "./connect";
 import { dataActions } from "./data";
 import { editActions } from "./edit";
 import { exampleActions } from "./examples";
+import { pageActions } from "./pages";
 import { previewActions } from "./preview";
 import { runActions } from "./run";
 import { transferActions } from "./transfer";
@@ -22,6 +23,7 @@ export const allActions = (): Action[] => [
   ...connectActions,
   ...runActions,
   ...dataActions,
+  ...pageActions,
   ...previewActions,
   ...clipboardActions,
   ...transferActions,

@@ -71,8 +71,15 @@ const ofNodes: Action[] = [
   },
 ];
 
+export const searchProvenance: Action = {
+  label: "Search all provenance",
+  section: "general",
+  icon: IconRoute,
+  run: () => openDrawer("provenance", { "drawer.scope": "all" }),
+};
+
 export const dataActions: Action[] = [
   ...ofConnection.map((action) => ({ ...action, applies: onOne("CONNECTION") })),
   ...ofNodes.map((action) => ({ ...action, submenu: "Data" })),
-  { label: "Search all provenance", section: "general", icon: IconRoute, run: () => openDrawer("provenance", { "drawer.scope": "all" }) },
+  searchProvenance,
 ];

@@ -33,7 +33,7 @@ function step(from: string | undefined, direction: Point): void {
 }
 
 function cyclePanes(by: number): void {
-  const panes = ["canvas", "panel", "drawer"].flatMap((id) => document.getElementById(id) ?? []);
+  const panes = ["canvas", "panel", "drawer", "outline"].flatMap((id) => document.getElementById(id) ?? []);
   const pane = panes.at((panes.findIndex((element) => element.contains(document.activeElement)) + by) % panes.length);
   if (pane === canvasElement()) focusCanvas();
   else (pane?.querySelector<HTMLElement>('[data-autofocus], [role="tab"][tabindex="0"]') ?? pane)?.focus();

@@ -14,4 +14,6 @@ export const tabs: Tab[] = [
   { name: "preview", label: "Preview", view: lazy(() => import("../preview/Preview")) },
   { name: "problems", label: "Problems", view: lazy(() => import("./problems/ProblemsTab")) },
   { name: "provenance", label: "Provenance", view: lazy(() => import("./provenance/ProvenanceTab")) },
+  { name: "history", label: "History", view: lazy(() => import("./history/HistoryTab")) },
+  { name: "charts", label: "Charts", view: lazy(() => import("./charts/ChartsTab")) },
 ];

@@ -4,7 +4,7 @@ import type { Vocabulary } from "./completion";
 import { draftSteps, parametersFor, sampleOwner } from "./context";
 import { contentQuery, currentSample } from "./sample";
 
-const functionsQuery = {
+export const functionsQuery = {
   queryKey: ["types", "functions"],
   queryFn: () => answer(api.GET("/millrace/functions")),
   staleTime: Number.POSITIVE_INFINITY,

@@ -15,6 +15,7 @@ const words: Record<Mode, { title: string; placeholder?: string; none: string }>
   all: { title: "Command palette", placeholder: "Search the flow, add a type or run a command", none: "" },
   search: {
     title: "Search the flow",
+    placeholder: "Search the flow",
     none: "Finds components, connections, services and parameters by name, property or comment. Start with scope:here or group:NAME to narrow it.",
   },
   running: { title: "Running components", none: "Nothing is running." },
@@ -78,7 +79,7 @@ export function Palette({ mode, below, done }: Props): ReactNode {
   const entries = sections.flatMap((section) => section.entries);
   const index = Math.max(0, entries.map(({ key }) => key).indexOf(moved ?? ""));
   const current = entries[index];
-  const { title, placeholder = title, none } = words[mode];
+  const { title, placeholder = "Filter", none } = words[mode];
 
   const choose = (entry?: Entry): void => void (entry && !entry.blocked && done(entry.run));
   useEffect(() => {
@@ -142,9 +143,9 @@ export function Palette({ mode, below, done }: Props): ReactNode {
       >
         {sections.map((section) => (
           // biome-ignore lint/a11y/useSemanticElements: it is a group of options
-          <div key={section.title} role="group" aria-label={section.title}>
+          <div key={section.title} role="group" aria-label={section.title} className={section.last ? classes.last : undefined}>
             <div className={classes.heading} aria-hidden="true">
-              {section.title}
+              {below ? title : section.title}
               <span>{section.note}</span>
             </div>
             {section.entries.map((entry) => (
@@ -158,7 +159,7 @@ export function Palette({ mode, below, done }: Props): ReactNode {
                 className={classes.row}
                 onClick={() => choose(entry)}
               >
-                <Row entry={entry} query={entry.key === "provenance" ? "" : text} />
+                <Row entry={entry} query={section.last ? "" : text} />
               </div>
             ))}
           </div>

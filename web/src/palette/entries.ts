@@ -52,7 +52,10 @@ function reveal({ id, kind, name, within }: Found): void {
 /** The first match that the row does not show anyway. */
 function matchOf({ matches = [], kind }: Found): string | undefined {
   if (matches[0]?.startsWith("Name: ") || (kind === "CONNECTION" && matches[0]?.startsWith("Relationship: "))) return undefined;
-  return matches.find((match) => !/^(Source|Destination) name: /.test(match))?.replace(/^Property value: (.*?) - /, "$1: ");
+  return matches
+    .find((match) => !/^(Source|Destination) name: /.test(match))
+    ?.replace(/^Property value: (.*?) - /, "$1: ")
+    .replace(/^Value: /, kind === "LABEL" ? "" : "$&");
 }
 
 export function partEntry(found: Found): Entry {

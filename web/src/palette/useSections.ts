@@ -18,6 +18,8 @@ const REFRESH_MS = 2000;
 export interface Section {
   title: string;
   note?: string;
+  /** It ends the list, however well it matches. */
+  last?: boolean;
   entries: Entry[];
 }
 
@@ -58,7 +60,7 @@ export function useSections(mode: Mode, text: string): Listing {
     );
   }
   return {
-    sections: [...bestFirst(sections, text), ...(text && !state ? [{ title: "Data", entries: [provenanceEntry(text)] }] : [])],
+    sections: [...bestFirst(sections, text), ...(text && !state ? [{ title: "Data", last: true, entries: [provenanceEntry(text)] }] : [])],
     pending: searches && (found.isPending || found.isPlaceholderData || services.isLoading),
     error: found.error,
   };

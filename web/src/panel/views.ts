@@ -6,4 +6,8 @@ export const views: Record<string, ComponentType> = {
   services: lazy(() => import("./services/ServicesView")),
   service: lazy(() => import("./services/ServiceView")),
   parameters: lazy(() => import("./parameters/ParametersView")),
+  docs: lazy(() => import("../pages/DocsView")),
+  settings: lazy(() => import("../pages/SettingsView")),
+  shortcuts: lazy(() => import("../pages/ShortcutsView")),
+  counters: lazy(() => import("../pages/CountersView")),
 };

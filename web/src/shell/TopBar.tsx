@@ -63,7 +63,7 @@ function SearchButton(): ReactNode {
 export function TopBar(): ReactNode {
   const undoable = useUndoable();
   return (
-    <header className={classes.topBar}>
+    <header className={`${classes.topBar} ${bar.wraps}`}>
       <div className={classes.brand}>
         <img src="icon.svg" alt="" width={28} height={28} />
         <span>Millrace</span>

@@ -9,6 +9,7 @@ import { processorTypesQuery } from "../api/types";
 import { Canvas } from "../canvas/Canvas";
 import { Drawer } from "../drawer/Drawer";
 import { age } from "../format";
+import { OutlinePane } from "../outline/OutlinePane";
 import { SidePanel } from "../panel/SidePanel";
 import { followAddress, navigate, useRoute } from "../route";
 import { Empty } from "../ui/Empty";
@@ -63,6 +64,7 @@ function Desk(): ReactNode {
       <TopBar />
       <main className={classes.main}>
         <VisuallyHidden component="h1">{name}</VisuallyHidden>
+        <OutlinePane />
         <div className={classes.column}>
           {lostSince && <LostLink since={lostSince} />}
           <Canvas />

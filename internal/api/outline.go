@@ -1,0 +1,50 @@
+package api
+
+import (
+	"cmp"
+	"slices"
+
+	"millrace/internal/flow"
+	"millrace/internal/search"
+)
+
+type outline struct {
+	// Parts are in the order of reading: from the top of each canvas to its bottom, and then what has no place on it.
+	Parts []outlinePart `json:"parts"`
+}
+
+type outlinePart struct {
+	foundPart
+	// Under is the part's group, or for a connection the card that it leaves. The root group has none.
+	Under string `json:"under,omitzero"`
+}
+
+func init() {
+	handle("GET /millrace/outline", "Lists the whole flow as a tree", (*call).outline)
+}
+
+func (c *call) outline() (out outline, _ error) {
+	root := c.view.Get(c.view.RootID())
+	parts := append([]flow.Part{root}, c.view.Within(root.Base().ID)...)
+	slices.SortStableFunc(parts, func(a, b flow.Part) int { return readingOrder(a.Base().Position, b.Base().Position) })
+	for _, part := range parts {
+		under := part.Base().GroupID
+		if l, ok := part.(*flow.Connection); ok {
+			under = c.canvasEnd(l, l.Source).Node
+		}
+		out.Parts = append(out.Parts, outlinePart{c.foundPart(search.Hit{Part: part}), under})
+	}
+	return out, nil
+}
+
+func readingOrder(a, b *flow.Position) int {
+	switch {
+	case a != nil && b != nil:
+		return cmp.Or(cmp.Compare(a.Y, b.Y), cmp.Compare(a.X, b.X))
+	case a != nil:
+		return -1
+	case b != nil:
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,44 @@
+import type { ReactNode } from "react";
+import { Filter } from "../panel/form/filter";
+import { PanelFrame } from "../panel/PanelFrame";
+import classes from "./pages.module.css";
+
+interface Props {
+  /** What openPage finds it by. */
+  name: string;
+  title: ReactNode;
+  /** The label of a filter, which then takes the focus in place of the text. */
+  filter?: string;
+  /** Stands beside the filter. */
+  tool?: ReactNode;
+  children: ReactNode;
+}
+
+/** A view of the side panel that is mostly for reading. */
+export function Page({ name, title, filter, tool, children }: Props): ReactNode {
+  const header = filter && (
+    <div className={classes.header} data-page={name}>
+      <Filter label={filter} />
+      {tool}
+    </div>
+  );
+  return (
+    <PanelFrame key={name} title={title} header={header}>
+      <div data-page={name}>
+        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll it */}
+        <div className={classes.page} tabIndex={0} data-autofocus={filter ? undefined : ""}>
+          {children}
+        </div>
+      </div>
+    </PanelFrame>
+  );
+}
+
+export function Part({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <section>
+      <h3>{title}</h3>
+      {children}
+    </section>
+  );
+}
