@@ -101,11 +101,11 @@ func TestHeadersBothWays(t *testing.T) {
 func TestStatusesAndBodyAttributes(t *testing.T) {
 	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		var status, size int
-		fmt.Sscanf(r.URL.Path, "/%d/%d", &status, &size)
+		_, _ = fmt.Sscanf(r.URL.Path, "/%d/%d", &status, &size)
 		w.Header().Set("Content-Type", "text/plain; charset=ISO-8859-1")
 		w.Header().Set("Location", "/200/1")
 		w.WriteHeader(status)
-		io.WriteString(w, strings.Repeat("\xe9", size))
+		_, _ = io.WriteString(w, strings.Repeat("\xe9", size))
 	})
 	for _, c := range []struct {
 		path       string
@@ -134,7 +134,7 @@ func TestAServerThatStallsOrBreaksOff(t *testing.T) {
 	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/silent" {
 			w.Header().Set("Content-Length", "10")
-			io.WriteString(w, "half")
+			_, _ = io.WriteString(w, "half")
 			w.(http.Flusher).Flush()
 		}
 		if r.URL.Path != "/broken" {
@@ -176,7 +176,7 @@ func TestDigest(t *testing.T) {
 	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		c, err := digest.ParseCredentials(r.Header.Get("Authorization"))
 		if err == nil && c.Response == hash(hash("ada", "mill", "pw"), "n", hash("POST", "/")) {
-			io.WriteString(w, readAll(r.Body))
+			_, _ = io.WriteString(w, readAll(r.Body))
 			return
 		}
 		if r.URL.Path == "/" {
@@ -195,7 +195,7 @@ func TestCacheAndCookies(t *testing.T) {
 	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if asked.Add(1); r.URL.Path == "/cookie" {
 			http.SetCookie(w, &http.Cookie{Name: "seen", Value: "1"})
-			io.WriteString(w, r.Header.Get("Cookie"))
+			_, _ = io.WriteString(w, r.Header.Get("Cookie"))
 			return
 		}
 		w.Header().Set("Cache-Control", "max-age=60")
@@ -204,7 +204,7 @@ func TestCacheAndCookies(t *testing.T) {
 			return
 		}
 		sent.Add(1)
-		io.WriteString(w, "kept")
+		_, _ = io.WriteString(w, "kept")
 	})
 	f := caller(t, settings{"HTTP URL": url + "${at}", "Response Cache Enabled": "true", "Response Cookie Strategy": "ACCEPT_ALL"})
 	f.Start()

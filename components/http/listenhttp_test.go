@@ -81,7 +81,7 @@ func (s *site) post(body string, headers ...string) int {
 func zipped(text string) string {
 	var b bytes.Buffer
 	w := gzip.NewWriter(&b)
-	io.WriteString(w, text)
+	_, _ = io.WriteString(w, text)
 	w.Close()
 	return b.String()
 }
@@ -98,7 +98,7 @@ func TestWhatIsPosted(t *testing.T) {
 	s.start()
 	var pack bytes.Buffer
 	for _, name := range []string{"one", "two"} {
-		flowpack.V3.Write(&pack, settings{"filename": name, "uuid": "theirs"}, strings.NewReader(name), 3)
+		nettest.Check(t, flowpack.V3.Write(&pack, settings{"filename": name, "uuid": "theirs"}, strings.NewReader(name), 3))
 	}
 	large := strings.Repeat("large", 100_000)
 	for _, status := range []int{
@@ -148,13 +148,13 @@ func TestRefusalsLeaveNothing(t *testing.T) {
 }
 
 func TestAStalledClientHoldsUpNobody(t *testing.T) {
-	s := newSite(t, "ListenHTTP", settings{"Idle Connection Timeout": "500 millis"}).start()
+	s := newSite(t, "ListenHTTP", settings{"Idle Connection Timeout": "1 sec"}).start()
 	var stalled []net.Conn
 	for _, text := range []string{"POST /contentListener HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\nhalf", ""} {
 		conn, err := net.Dial("tcp", nettest.Address(t, s, "listen"))
 		nettest.Check(t, err)
 		defer conn.Close()
-		io.WriteString(conn, text)
+		_, _ = io.WriteString(conn, text)
 		stalled = append(stalled, conn)
 	}
 	equal(t, "status", s.post("whole"), 200)

@@ -59,9 +59,10 @@ func (r *request) refuse(err error, complaints *netio.Complainer) {
 	if !errors.Is(err, errFull) && !errors.Is(err, errStopping) { // the card says these
 		complaints.Warnf("%s from %s got %d: %v", proc.Quote(r.Method+" "+r.URL.EscapedPath()), r.remoteHost(), answer.status, err)
 	}
-	if answer.status == http.StatusServiceUnavailable {
+	switch answer.status {
+	case http.StatusServiceUnavailable:
 		r.w.Header().Set("Retry-After", "1")
-	} else if answer.status == http.StatusRequestTimeout {
+	case http.StatusRequestTimeout:
 		r.w.Header().Set("Connection", "close")
 	}
 	r.patientlyWrite()
@@ -78,7 +79,7 @@ func (r *request) control() *http.ResponseController { return http.NewResponseCo
 func (r *request) Read(p []byte) (int, error) {
 	r.patientlyRead()
 	n, err := r.Body.Read(p)
-	if err == io.EOF { //nolint:errorlint // a reader's end is never wrapped
+	if err == io.EOF {
 		_ = r.control().SetReadDeadline(time.Time{}) // or it would look as if the client had left
 	}
 	return n, err

@@ -32,7 +32,7 @@ func TestTokensAreKeptRenewedAndReplaced(t *testing.T) {
 		case "/deny":
 			w.WriteHeader(http.StatusUnauthorized)
 		default:
-			io.WriteString(w, r.Header.Get("Authorization"))
+			_, _ = io.WriteString(w, r.Header.Get("Authorization"))
 		}
 	})
 	f := caller(t, settings{"HTTP URL": url + "${at}", "oauth2-access-token-provider": "@tokens", "OAuth2 Access Token Refresh Strategy": "ON_UNAUTHORIZED_RESPONSE"})
@@ -73,8 +73,8 @@ func tunnel(t *testing.T, target string, greet func(*bufio.Reader, io.Writer) bo
 		for client, err := l.Accept(); err == nil; client, err = l.Accept() {
 			if in := bufio.NewReader(client); greet(in, client) {
 				server, _ := net.Dial("tcp", target)
-				go func() { io.Copy(server, in); server.Close() }()
-				io.Copy(client, server)
+				go func() { _, _ = io.Copy(server, in); server.Close() }()
+				_, _ = io.Copy(client, server)
 			}
 			client.Close()
 		}
@@ -84,8 +84,8 @@ func tunnel(t *testing.T, target string, greet func(*bufio.Reader, io.Writer) bo
 
 func expect(in io.Reader, want string, out io.Writer, answer string) bool {
 	got := make([]byte, len(want))
-	io.ReadFull(in, got)
-	io.WriteString(out, answer)
+	_, _ = io.ReadFull(in, got)
+	_, _ = io.WriteString(out, answer)
 	return string(got) == want
 }
 
@@ -93,12 +93,12 @@ func TestTunnels(t *testing.T) {
 	ca := nettest.NewAuthority(t)
 	target := strings.TrimPrefix(serveTLS(t, ca), "https://")
 	var port uint16
-	fmt.Sscan(nettest.Port(target), &port)
+	_, _ = fmt.Sscan(nettest.Port(target), &port)
 	portBytes, address := string([]byte{byte(port >> 8), byte(port)}), fmt.Sprint("localhost:", port)
 	connect := func(in *bufio.Reader, out io.Writer) bool {
 		r, err := http.ReadRequest(in)
 		if err != nil || r.Host != address || r.Header.Get("Proxy-Authorization") != "Basic dTpw" {
-			io.WriteString(out, "HTTP/1.1 407 Who\r\n\r\n")
+			_, _ = io.WriteString(out, "HTTP/1.1 407 Who\r\n\r\n")
 			return false
 		}
 		return expect(in, "", out, "HTTP/1.1 200 OK\r\n\r\n")

@@ -77,7 +77,7 @@ func serve(t *testing.T, keys *tls.Config, fromStart bool) (port string, got cha
 	if fromStart {
 		l = tls.NewListener(l, keys)
 	}
-	go server.Serve(l)
+	go func() { _ = server.Serve(l) }()
 	t.Cleanup(func() { server.Close() })
 	return nettest.Port(l.Addr().String()), got
 }
@@ -153,7 +153,9 @@ func TestContentAsText(t *testing.T) {
 
 func TestTLSAndSigningIn(t *testing.T) {
 	ca := nettest.NewAuthority(t)
-	tokens := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, `{"access_token": "s3cret token"}`) }))
+	tokens := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"access_token": "s3cret token"}`)
+	}))
 	defer tokens.Close()
 	const plain, starts, secure = 0, 1, 2
 	for _, c := range []struct {

@@ -46,7 +46,7 @@ func (f framer) run(r io.Reader) (unfinished int, err error) {
 		}
 		pending = rest
 	}
-	if err != io.EOF { //nolint:errorlint // a reader's end is never wrapped
+	if err != io.EOF {
 		return len(pending), err
 	}
 	if len(pending) > 0 {

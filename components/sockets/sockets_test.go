@@ -68,7 +68,7 @@ func TestAFullQueueAndAStopLoseNothing(t *testing.T) {
 	for i := range 500 {
 		lines = append(lines, fmt.Sprint(i, strings.Repeat(".", i%50/49*5000)))
 	}
-	io.WriteString(dial(t, f, "tcp"), strings.Join(lines, "\n")+"\n")
+	_, _ = io.WriteString(dial(t, f, "tcp"), strings.Join(lines, "\n")+"\n")
 	nettest.Eventually(t, "a full queue", func() bool { return len(f.Queued("next")) >= 5 })
 	f.Advance(time.Minute)
 	wantContents(t, f.Queued("next"), lines[:5]...)
@@ -81,7 +81,7 @@ func TestMessagesOutlastAFullDisk(t *testing.T) {
 	f.Start()
 	f.Mem().SetCapacity(4 << 20)
 	large := strings.Repeat("x", 4<<20)
-	io.WriteString(dial(t, f, "tcp"), "a\n"+large+"\nb\n")
+	_, _ = io.WriteString(dial(t, f, "tcp"), "a\n"+large+"\nb\n")
 	nettest.Eventually(t, "the error", func() bool { return len(f.Logs("listen")) > 0 })
 	f.Advance(0)
 	f.Mem().SetCapacity(1 << 30)
@@ -90,11 +90,11 @@ func TestMessagesOutlastAFullDisk(t *testing.T) {
 }
 
 func TestLongAndUnfinishedMessages(t *testing.T) {
-	f := listener(t, "ListenTCP", settings{"Receive Buffer Size": "5 B", "Message Delimiter": `\r\n`, "Idle Connection Timeout": "300 millis"})
+	f := listener(t, "ListenTCP", settings{"Receive Buffer Size": "5 B", "Message Delimiter": `\r\n`, "Idle Connection Timeout": "1 sec"})
 	f.Start()
 	conn := dial(t, f, "tcp")
-	io.WriteString(conn, "short\r\n"+strings.Repeat("long", 5000)+"\r\n\r\na\nb\r\ncut")
-	io.Copy(io.Discard, conn) // until the listener closes it
+	_, _ = io.WriteString(conn, "short\r\n"+strings.Repeat("long", 5000)+"\r\n\r\na\nb\r\ncut")
+	_, _ = io.Copy(io.Discard, conn) // until the listener closes it
 	f.Stop()
 	wantContents(t, f.Output("listen", "success"), "short", "a\nb")
 	wantLogged(t, f, "listen", `longer than the "Receive Buffer Size", 5 bytes`)
@@ -103,11 +103,19 @@ func TestLongAndUnfinishedMessages(t *testing.T) {
 
 func TestBatches(t *testing.T) {
 	f := listener(t, "ListenTCP", settings{"Max Batch Size": "3"})
-	f.Start()
-	io.WriteString(dial(t, f, "tcp"), "1\n2\n3\n4\n")
+	f.Add("next", "UpdateAttribute", nil)
+	f.ConnectLimited("listen", "success", "next", 1)
+	f.Start("listen")
+	// A full queue keeps the rest waiting until all of it is in, so that no pause can end a batch.
+	conn := dial(t, f, "tcp")
+	_, _ = io.WriteString(conn, "0\n")
+	nettest.Eventually(t, "a full queue", func() bool { return len(f.Queued("next")) == 1 })
+	_, _ = io.WriteString(conn, "1\n2\n3\n4\n")
+	nettest.Check(t, conn.(*net.TCPConn).CloseWrite())
+	_, _ = io.Copy(io.Discard, conn)
 	f.Stop()
-	wantContents(t, f.Output("listen", "success"), "1\n2\n3", "4")
-	if got := f.Counters("listen"); got["Messages Received"] != 4 || got[successCounter] != 2 {
+	wantContents(t, f.Queued("next"), "0", "1\n2\n3", "4")
+	if got := f.Counters("listen"); got["Messages Received"] != 5 || got[successCounter] != 3 {
 		t.Errorf("the counters are %v", got)
 	}
 
@@ -128,7 +136,7 @@ func TestTLSBothWays(t *testing.T) {
 	anonymous := ca.Config("")
 	anonymous.ServerName = "localhost"
 	conn := tls.Client(dial(t, f, "tcp"), anonymous)
-	io.WriteString(conn, "anonymous\n")
+	_, _ = io.WriteString(conn, "anonymous\n")
 	if _, err := conn.Read(make([]byte, 1)); err == nil {
 		t.Error("a client without a certificate was let in")
 	}
@@ -150,9 +158,9 @@ func TestUDPTakesOnlyWhatItShould(t *testing.T) {
 	f := listener(t, "ListenUDP", settings{"Sending Host": "127.0.0.1", "Sending Host Port": nettest.Port(chosen.LocalAddr().String()), "Receive Buffer Size": "4 B"})
 	f.Start()
 	other := dial(t, f, "udp")
-	io.WriteString(other, "no")
+	_, _ = io.WriteString(other, "no")
 	for _, text := range []string{"large", "", "a\nb"} {
-		chosen.WriteTo([]byte(text), other.RemoteAddr())
+		_, _ = chosen.WriteTo([]byte(text), other.RemoteAddr())
 	}
 	f.Stop()
 	wantContents(t, f.Output("listen", "success"), "a\nb")
@@ -236,6 +244,6 @@ func BenchmarkListenTCP(b *testing.B) {
 	f.Start()
 	conn, lines := dial(b, f, "tcp"), bytes.Repeat([]byte(strings.Repeat("x", 99)+"\n"), b.N)
 	b.ResetTimer()
-	conn.Write(lines)
+	_, _ = conn.Write(lines)
 	nettest.Eventually(b, "the last line", func() bool { return f.Counters("listen")[successCounter] == int64(b.N) })
 }
