@@ -28,7 +28,7 @@ func (r *Record) Values() []Value { return r.values }
 
 // Get returns the value of field i, or the field's default in place of a null.
 func (r *Record) Get(i int) Value {
-	if v := r.values[i]; v.kind != KindNull || r.schema.fields[i].Default.kind == KindNull {
+	if v := r.values[i]; v.kind != KindNull || v.n != 0 || r.schema.fields[i].Default.kind == KindNull {
 		return v
 	}
 	return r.schema.fields[i].Default

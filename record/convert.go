@@ -12,6 +12,8 @@ type Converter struct {
 	// FromJSON says that the values were parsed from JSON. A record then remembers its object, to be
 	// written Verbatim, and a string is refused as bytes, since it may well be Base64.
 	FromJSON bool
+	// Keep is what [Keeping] says of the source, in a reader.
+	Keep Keep
 
 	projection Projection
 	scratch    []byte
@@ -24,6 +26,8 @@ func (c *Converter) Convert(v Value, t *Type) (Value, error) {
 		return v, nil
 	case v.kind == t.Kind && !v.kind.IsNested() && v.kind != KindEnum:
 		return v, nil
+	case c.Keep == KeepAll:
+		return c.uncoerced(v, t)
 	case t.Kind.IsNumber():
 		return c.toNumber(v, t)
 	case t.Kind.IsTemporal():
@@ -36,6 +40,12 @@ func (c *Converter) Convert(v Value, t *Type) (Value, error) {
 		return c.toBytes(v, t)
 	case t.Kind == KindChoice:
 		return c.choose(v, t)
+	}
+	return c.toNested(v, t)
+}
+
+func (c *Converter) toNested(v Value, t *Type) (Value, error) {
+	switch {
 	case c.Arena.Size() > MaxRecordBytes:
 		return Value{}, ErrTooLarge
 	case t.Kind == KindArray:
@@ -54,6 +64,8 @@ func (c *Converter) Parse(text []byte, t *Type) (Value, error) {
 		return Null(), nil
 	case t.Kind == KindString:
 		return TextValue(text), nil
+	case c.Keep == KeepAll:
+		return c.parseOrKeep(text, t), nil
 	case t.Kind.IsNumber():
 		return textToNumber(TextValue(text), t)
 	case t.Kind != KindChoice:
@@ -99,7 +111,9 @@ func (c *Converter) Fill(r *Record, object Value) error {
 		}
 		r.values[i], previous = v, i
 	}
-	if c.FromJSON {
+	if c.Keep != KeepNothing {
+		r.SetGiven(object.Pairs())
+	} else if c.FromJSON {
 		r.origin = object
 	}
 	return nil

@@ -156,7 +156,7 @@ func (p *Projection) find(r *Record, to *Schema, i int) Value {
 		v = r.values[at]
 	}
 	switch {
-	case !v.IsNull():
+	case !v.IsNull(), v.IsRemoved():
 		return v
 	case !to.fields[i].Default.IsNull():
 		return to.fields[i].Default

@@ -35,6 +35,13 @@ type tag struct {
 // Null returns a null that, unlike the zero Value, was present in the source.
 func Null() Value { return Value{tag: tag{flag: true}} }
 
+// Removed returns a null that stands where a processor has removed a field. No default replaces it, and a format
+// that can leave a field out does so.
+func Removed() Value { return Value{n: 1} }
+
+// IsRemoved reports whether v is [Removed].
+func (v Value) IsRemoved() bool { return v.kind == KindNull && v.n == 1 }
+
 // BoolValue returns a boolean.
 func BoolValue(b bool) Value {
 	if b {

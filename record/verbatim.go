@@ -4,7 +4,9 @@ import "millrace/record/internal/jsonstring"
 
 // Verbatim reports whether r can be written as the JSON object that it was read from, with that object's order
 // and types. As in NiFi, that takes a record in which nothing was changed and nothing is null, at any depth.
-func (r *Record) Verbatim() bool { return r.origin.kind == KindMap && intact(r.values, true) }
+func (r *Record) Verbatim() bool {
+	return r.origin.kind == KindMap && !r.IsGiven() && intact(r.values, true)
+}
 
 func intact(values []Value, refuseNull bool) bool {
 	for _, v := range values {

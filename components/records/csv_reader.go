@@ -34,7 +34,7 @@ func csvReader(s *proc.Spec) proc.Enable[record.Reading] {
 		}
 		opts := csv.ReadOptions{
 			Formats: dates.get(), Schema: schema, Infer: access.strategy.Get() == schemaInferred,
-			UniqueNames: !repeats.Get(), TrimQuotes: trimQuotes.Get(),
+			UniqueNames: !repeats.Get(), TrimQuotes: trimQuotes.Get(), Keep: record.Keeping(src),
 		}
 		if record.Inferring(src) {
 			opts.Infer, opts.ShortRows = true, true

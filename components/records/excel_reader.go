@@ -35,7 +35,7 @@ func excelReader(s *proc.Spec) proc.Enable[record.Reading] {
 	return enable[record.Reading](reading(func(src record.Source) (record.Reader, error) {
 		opts := excel.Options{
 			XLS: fileType.Get() == xls, Password: password.Get(), Header: access.strategy.Get() == fromHeader, Formats: dates.get(),
-			Reserve: func(bytes int64) error { return record.Reserve(src, bytes) },
+			Keep: record.Keeping(src), Reserve: func(bytes int64) error { return record.Reserve(src, bytes) },
 		}
 		if record.Inferring(src) {
 			opts.Header = true

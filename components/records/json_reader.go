@@ -52,7 +52,7 @@ func jsonTreeReader(s *proc.Spec) proc.Enable[record.Reading] {
 			schema = cache.lookup(src)
 		}
 		return json.NewReader(open, json.ReadOptions{
-			Schema: schema, Formats: dates.get(), StartField: field.Get(),
+			Schema: schema, Formats: dates.get(), StartField: field.Get(), Keep: record.Keeping(src),
 			Lenient: parsing.Get() == lenient, MaxString: int(min(maxString.Get(), math.MaxInt32)),
 		})
 	}))

@@ -199,7 +199,7 @@ func (r *Reader) survey(names []string, columns []column) error {
 		} else if err != nil {
 			return err
 		}
-		if len(s.cells) < least && !r.opts.ShortRows {
+		if len(s.cells) < least && !r.opts.ShortRows && r.opts.Keep == record.KeepNothing {
 			return record.At(s.line, 0, record.InField(names[len(s.cells)], fmt.Errorf("the row ends after %d of %d values. "+
 				`Complete it or, to read the rest as null, choose another "Schema Access Strategy"`, len(s.cells), least)))
 		}

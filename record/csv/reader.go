@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 
 	"millrace/record"
 )
@@ -35,6 +36,7 @@ type ReadOptions struct {
 	TrimQuotes bool
 	// OnOddity, if set, is told of short rows and of a header that is read as data.
 	OnOddity func(Oddity)
+	Keep     record.Keep
 }
 
 // Reader reads rows as records. It implements record.Reader.
@@ -42,9 +44,10 @@ type Reader struct {
 	opts      ReadOptions
 	scanner   *scanner
 	schema    *record.Schema
-	columns   []int // for each column, its field or -1
-	width     int   // the most values that a row may have; 0 if further ones are dropped
-	required  []int // fields that must have a value
+	names     []string // of the columns, if the header gives them
+	columns   []int    // for each column, its field or -1
+	width     int      // the most values that a row may have; 0 if further ones are dropped
+	required  []int    // fields that must have a value
 	skipBlank bool
 	started   bool // checkRow has seen a row
 	converter record.Converter
@@ -52,7 +55,7 @@ type Reader struct {
 
 // NewReader returns a reader of the content that open returns.
 func NewReader(open func() *io.SectionReader, opts ReadOptions) (*Reader, error) {
-	r := &Reader{opts: opts, scanner: scanners.Get().(*scanner), converter: record.Converter{Formats: opts.Formats}}
+	r := &Reader{opts: opts, scanner: scanners.Get().(*scanner), converter: record.Converter{Formats: opts.Formats, Keep: opts.Keep}}
 	if err := r.prepare(open); err != nil {
 		r.Close()
 		return nil, err
@@ -64,6 +67,9 @@ func (r *Reader) prepare(open func() *io.SectionReader) error {
 	names, err := r.start(open())
 	if err != nil {
 		return err
+	}
+	if r.opts.Schema == nil || r.opts.Header == NamesHeader {
+		r.names = names
 	}
 	if r.opts.Schema != nil {
 		return r.useSchema(names)
@@ -126,7 +132,7 @@ func (r *Reader) nextRow() error {
 			break
 		}
 	}
-	for i := r.width; r.width > 0 && i < len(s.cells); i++ {
+	for i := r.width; r.width > 0 && r.opts.Keep == record.KeepNothing && i < len(s.cells); i++ {
 		if !s.cells[i].empty() {
 			return record.At(s.line, 0, fmt.Errorf("the row has %d values but the header has %d, so %s has no column. "+
 				"Quote any value that contains %q, and remove any title above the header",
@@ -162,12 +168,39 @@ func (r *Reader) convert(b *record.Batch) error {
 			return record.InField(fields[i].Name, err)
 		}
 	}
+	if r.opts.Keep != record.KeepNothing {
+		r.noteGiven(b, rec, row)
+		return nil
+	}
 	for _, i := range r.required {
 		if values[i].IsNull() {
 			return record.InField(fields[i].Name, errors.New("it has no value, and the schema does not allow null"))
 		}
 	}
 	return nil
+}
+
+// noteGiven gives rec all of its row: the columns that the schema lacks, and the values that lack a column.
+func (r *Reader) noteGiven(b *record.Batch, rec *record.Record, row []byte) {
+	pairs := b.Values(2 * len(r.scanner.cells))[:0]
+	for column, c := range r.scanner.cells {
+		name, v := "", record.Null()
+		if text := r.value(row, c); len(text) > 0 {
+			v = record.TextValue(text)
+		}
+		switch {
+		case column < len(r.columns) && r.columns[column] >= 0:
+			name, v = r.schema.Fields()[r.columns[column]].Name, rec.Values()[r.columns[column]]
+		case column < len(r.names) && r.names[column] != "":
+			name = r.names[column]
+		case v.IsNull():
+			continue
+		default:
+			name = record.UnnamedPrefix + strconv.Itoa(column)
+		}
+		pairs = append(pairs, record.StringValue(name), v)
+	}
+	rec.SetGiven(pairs)
 }
 
 // Close releases the reader's buffers.

@@ -36,6 +36,7 @@ type WriteOptions struct {
 
 // Writer writes records as rows. It picks and orders values by its schema, but does not convert them.
 type Writer struct {
+	extras     map[string]int // the columns after the schema's, with their places among those
 	opts       WriteOptions
 	schema     *record.Schema
 	out        textio.Output
@@ -47,7 +48,7 @@ type Writer struct {
 	rows       int
 }
 
-// NewWriter returns a writer that has written the header, if there is to be one.
+// NewWriter returns a writer. Any header goes out with the first row, or at Close.
 func NewWriter(dst io.Writer, schema *record.Schema, opts WriteOptions) (*Writer, error) {
 	opts.Separator, opts.LineEnd = cmp.Or(opts.Separator, ","), cmp.Or(opts.LineEnd, "\n")
 	if opts.Quote == "" {
@@ -66,26 +67,47 @@ func NewWriter(dst io.Writer, schema *record.Schema, opts WriteOptions) (*Writer
 		dst, w.encoder, w.checker = encoder, encoder, opts.Charset.NewEncoder()
 	}
 	w.out = textio.NewOutput(dst)
-	if !opts.Header {
-		return w, nil
-	}
-	for i, f := range schema.Fields() {
-		if err := w.cell(i, record.StringValue(f.Name), false); err != nil {
-			return nil, fmt.Errorf("the header: %w", err)
+	for _, f := range schema.Fields() {
+		if opts.Header && w.checker != nil {
+			if err := w.checkEncodable([]byte(f.Name)); err != nil {
+				return nil, fmt.Errorf("the header: %w", err)
+			}
 		}
 	}
-	return w, w.endRow()
+	return w, nil
+}
+
+func (w *Writer) header() error {
+	if !w.opts.Header {
+		return nil
+	}
+	for i, name := range w.columnNames() {
+		if err := w.cell(i, record.StringValue(name), false); err != nil {
+			return fmt.Errorf("the header: %w", err)
+		}
+	}
+	return w.endRow()
 }
 
 // Write writes rows.
 func (w *Writer) Write(rows []record.Record) error {
 	fields := w.schema.Fields()
 	for r := range rows {
-		w.rows++
+		if w.rows++; w.rows == 1 {
+			w.noteExtras(&rows[r])
+			if err := w.header(); err != nil {
+				return err
+			}
+		}
 		start := len(w.out.Buf)
 		for i := range fields {
 			if err := w.cell(i, w.projection.Get(&rows[r], w.schema, i), fields[i].Type.Kind.IsNumber()); err != nil {
 				return record.At(rows[r].Line, w.rows, record.InField(fields[i].Name, err))
+			}
+		}
+		if rows[r].IsGiven() {
+			if err := w.writeExtras(&rows[r]); err != nil {
+				return record.At(rows[r].Line, w.rows, err)
 			}
 		}
 		// Readers skip a row of nothing but separators, so its last value is quoted.
@@ -103,6 +125,11 @@ func (w *Writer) Write(rows []record.Record) error {
 func (w *Writer) Close() error {
 	if w.out.Closed() {
 		return nil
+	}
+	if w.rows == 0 {
+		if err := w.header(); err != nil {
+			return err
+		}
 	}
 	if err := w.out.Close(); err != nil || w.encoder == nil {
 		return err

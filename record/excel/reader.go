@@ -24,6 +24,7 @@ type Options struct {
 	// Otherwise one fraction anywhere makes all of the column's numbers doubles.
 	Sample  int
 	Formats record.Formats // of dates and times in text cells
+	Keep    record.Keep    // under KeepAll, a cell that cannot take its type keeps its own
 
 	// Reserve, if not nil, is asked before memory is taken in proportion to the content.
 	Reserve func(bytes int64) error
@@ -131,7 +132,9 @@ func (r *Reader) add(l *layout, cells *row) error {
 			continue
 		}
 		v, err := r.convert(c, fields[at].Type)
-		if err != nil {
+		if err != nil && r.opts.Keep == record.KeepAll && !c.value.IsNull() {
+			v = r.batch.Arena.Clone(c.value)
+		} else if err != nil {
 			return cells.fault(c.column, record.InField(fields[at].Name, err))
 		}
 		out.Set(at, v)

@@ -23,6 +23,7 @@ type ReadOptions struct {
 	Lenient bool
 	// MaxString is the most characters that a string may have; 0 sets no limit of its own.
 	MaxString int
+	Keep      record.Keep
 }
 
 // Reader reads objects that stand alone, in a row, or in arrays. It implements record.Reader.
@@ -34,7 +35,7 @@ type Reader struct {
 
 // NewReader returns a reader of the content that open returns, in UTF-8 unless it has a byte order mark.
 func NewReader(open func() *io.SectionReader, opts ReadOptions) (*Reader, error) {
-	r := &Reader{schema: opts.Schema, converter: record.Converter{Formats: opts.Formats, FromJSON: true}}
+	r := &Reader{schema: opts.Schema, converter: record.Converter{Formats: opts.Formats, FromJSON: true, Keep: opts.Keep}}
 	r.cursor = newCursor(func() (io.Reader, error) { return charset.Decode(open(), nil) }, opts)
 	if r.schema == nil {
 		if err := r.infer(); err != nil {

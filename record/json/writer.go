@@ -99,6 +99,9 @@ func (w *Writer) Close() error {
 }
 
 func (w *Writer) record(r *record.Record, schema *record.Schema) error {
+	if r.IsGiven() {
+		return w.given(r, schema)
+	}
 	if w.opts.Verbatim && r.Verbatim() && w.projection.Same(r.Schema(), schema) {
 		copied := r.AppendVerbatim(w.out.Buf)
 		if w.opts.Scientific || !hasExponent(copied[len(w.out.Buf):]) {
@@ -110,7 +113,7 @@ func (w *Writer) record(r *record.Record, schema *record.Schema) error {
 	n, fields := 0, schema.Fields()
 	for i := range fields {
 		v := w.projection.Get(r, schema, i)
-		if v.IsNull() && (w.opts.Nulls == OmitNulls || w.opts.Nulls == OmitMissing && v.IsMissing()) {
+		if v.IsNull() && (w.opts.Nulls == OmitNulls || w.opts.Nulls == OmitMissing && v.IsMissing() || v.IsRemoved()) {
 			continue
 		}
 		if w.beforeMember(n); schema == w.schema && w.keys != nil {
