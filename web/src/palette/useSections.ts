@@ -3,7 +3,7 @@ import { useState } from "react";
 import { currentTarget } from "../actions/action";
 import { allActions } from "../actions/all";
 import { answer, api } from "../api/client";
-import { useProcessorTypes } from "../api/types";
+import { processorTypesQuery } from "../api/types";
 import { count } from "../format";
 import { serviceTypesQuery } from "../panel/types";
 import { rank } from "../rank";
@@ -44,7 +44,7 @@ export function useSections(mode: Mode, text: string): Listing {
     refetchInterval: state && REFRESH_MS,
     gcTime: 0,
   });
-  const processors = useProcessorTypes() ?? [];
+  const processors = useQuery(processorTypesQuery);
   const services = useQuery({ ...serviceTypesQuery, throwOnError: false, enabled: mode === "all" });
   const themes = useThemeActions();
 
@@ -53,7 +53,10 @@ export function useSections(mode: Mode, text: string): Listing {
   const sections: Section[] = [{ title: "In the flow", note, entries: parts.map(partEntry) }];
   if (mode === "all") {
     const actions = [...allActions().filter(({ keys }) => keys !== "Mod+K" && keys !== "Esc"), ...themes];
-    const types = [...typeEntries("PROCESSOR", processors, target), ...typeEntries("CONTROLLER_SERVICE", services.data ?? [], target)];
+    const types = [
+      ...typeEntries("PROCESSOR", processors.data ?? [], target),
+      ...typeEntries("CONTROLLER_SERVICE", services.data ?? [], target),
+    ];
     sections.push(
       { title: "Commands", entries: rank(text, actionEntries(actions, target)) },
       { title: "Add", entries: text ? rank(text, types).slice(0, MOST_TYPES) : [] },
@@ -61,7 +64,7 @@ export function useSections(mode: Mode, text: string): Listing {
   }
   return {
     sections: [...bestFirst(sections, text), ...(text && !state ? [{ title: "Data", last: true, entries: [provenanceEntry(text)] }] : [])],
-    pending: searches && (found.isPending || found.isPlaceholderData || services.isLoading),
+    pending: searches && (found.isPending || found.isPlaceholderData || processors.isLoading || services.isLoading),
     error: found.error,
   };
 }
