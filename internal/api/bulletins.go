@@ -229,8 +229,8 @@ func (c *call) clearGroupBulletins(in *groupBulletinClearing) (out bulletinsClea
 	if err != nil {
 		return out, err
 	}
-	if in.ID != "" && in.ID != g.ID && in.ID != c.path("id") {
-		return out, refusal.Invalid("The group id in the body is not the one in the path")
+	if err := c.checkID("group", in.ID, g.ID); err != nil {
+		return out, err
 	}
 	chosen := map[string]bool{}
 	for _, part := range c.view.Within(g.ID) {

@@ -2,12 +2,15 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"mime"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +22,7 @@ import (
 	"millrace/internal/live"
 	"millrace/internal/proxy"
 	"millrace/internal/refusal"
+	"millrace/lang/words"
 	"millrace/proc"
 )
 
@@ -83,6 +87,31 @@ func (c *call) count(name string, otherwise int) int {
 	})
 }
 
+// checkQuery refuses a query parameter that an exact route has not declared.
+func (c *call) checkQuery() error {
+	if !c.route.isExact {
+		return nil
+	}
+	var known []string
+	for _, p := range c.route.query {
+		known = append(known, p.name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.query)) {
+		if !slices.Contains(known, name) {
+			return refusal.Invalid("The query parameter %s is unknown. This route takes %s", proc.Quote(name), cmp.Or(words.List(known), "none"))
+		}
+	}
+	return nil
+}
+
+// checkID refuses the id of a body that is neither left out nor that of what the path names.
+func (c *call) checkID(what, given, found string) error {
+	if given != "" && given != found && given != c.path("id") {
+		return refusal.Invalid("The %s id in the body is not the one in the path", what)
+	}
+	return nil
+}
+
 // body returns the request's body, which fails past the route's limit.
 func (c *call) body() (io.Reader, error) {
 	if c.r.ContentLength > c.route.maxBody {
@@ -113,24 +142,34 @@ func (c *call) readJSON(into any) error {
 	if err != nil {
 		return err
 	}
-	return decode(data, into)
+	return decode(data, into, json.RejectUnknownMembers(c.route.isExact))
 }
 
 // decode reads a body, of which an empty one is an empty object. Its errors quote no value, which may be a secret.
-func decode(data []byte, into any) error {
+func decode(data []byte, into any, options ...json.Options) error {
 	if data = bytes.TrimPrefix(data, []byte("\ufeff")); len(bytes.TrimSpace(data)) == 0 {
 		return nil
 	}
 	err := checkNesting(data)
 	if err == nil {
-		err = json.Unmarshal(data, into, lenient)
+		err = json.Unmarshal(data, into, append(options, lenient)...)
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return refusal.Invalid("The body is not valid JSON, at byte %d: %w", syntax.ByteOffset+1, syntax.Err)
-	} else if meaning, ok := errors.AsType[*json.SemanticError](err); ok {
+	} else if meaning, ok := errors.AsType[*json.SemanticError](err); ok && errors.Is(err, json.ErrUnknownName) {
+		return unknownField(meaning)
+	} else if ok {
 		return refusal.Invalid("The body has the wrong kind of value at %s", proc.Quote("/"+strings.TrimPrefix(string(meaning.JSONPointer), "/")))
 	}
 	return err
+}
+
+func unknownField(err *json.SemanticError) error {
+	var known []string
+	for _, f := range jsonFields(err.GoType) {
+		known = append(known, f.name)
+	}
+	return refusal.Invalid("The body has the unknown field %s. In its place can be %s", proc.Quote(string(err.JSONPointer)), words.List(known))
 }
 
 func checkNesting(data []byte) error {

@@ -171,7 +171,7 @@ func (in typing) configurable(kind flow.Kind) (flow.Configurable, error) {
 		return config, refusal.Invalid("The type of a new %s must be specified", kind.Noun())
 	}
 	if config.Lookup(kind) == nil {
-		return config, refusal.Conflict("Millrace has no %s of the type %s", kind.Noun(), proc.Quote(in.Type))
+		return config, refusal.Conflict("%w", flow.NoSuchType(kind, in.Type))
 	}
 	if in.Bundle != nil && in.Bundle.Version != "" { // it says how the days of a CRON schedule are numbered
 		config.Bundle = in.Bundle

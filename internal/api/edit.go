@@ -77,7 +77,7 @@ func (e *edit) claim(part flow.Part, r *revision) error {
 		if e.isStep {
 			return nil
 		}
-		return refusal.Invalid("A revision must be specified")
+		return refusal.Invalid(`A revision must be specified: "revision": {"version": N} in the body, or ?version=N in a DELETE. A GET of the part gives N`)
 	}
 	if err := e.writtenBy(r.ClientID); err != nil {
 		return err

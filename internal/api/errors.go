@@ -58,11 +58,14 @@ func (c *call) recoverPanic() {
 	}
 }
 
-// sentence returns an error with a capital and a full stop.
+// sentence returns an error with a capital, and a full stop unless it ends in a question.
 func sentence(err error) string {
-	text := strings.TrimSuffix(err.Error(), ".")
+	text := err.Error()
+	if !strings.HasSuffix(text, ".") && !strings.HasSuffix(text, "?") {
+		text += "."
+	}
 	first, size := utf8.DecodeRuneInString(text)
-	return string(unicode.ToUpper(first)) + text[size:] + "."
+	return string(unicode.ToUpper(first)) + text[size:]
 }
 
 func sentences(problems []error) (texts []string) {

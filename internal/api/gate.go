@@ -9,14 +9,11 @@ import (
 	"time"
 
 	"millrace/internal/auth"
+	"millrace/internal/proxy"
 )
 
-const (
-	// HealthPath answers without a token.
-	HealthPath = "/health"
-	// recheckEvery is how long an event stream can outlast the token that opened it.
-	recheckEvery = 2 * time.Second
-)
+// recheckEvery is how long an event stream can outlast the token that opened it.
+const recheckEvery = 2 * time.Second
 
 // safetyHeaders are on every answer. A handler may replace one.
 var safetyHeaders = map[string]string{
@@ -111,7 +108,7 @@ func (c *call) servePublic() bool {
 	switch c.r.URL.Path {
 	case "/":
 		c.redirectToPage()
-	case HealthPath:
+	case proxy.HealthPath:
 		if c.Engine.Store().Err() != nil {
 			http.Error(c.w, "The data folder has failed. The server's log has the details.", http.StatusServiceUnavailable)
 		} else {
@@ -129,7 +126,7 @@ func (c *call) redirectToPage() {
 
 func (c *call) authenticate() (err error) {
 	text, presented := c.presentedToken()
-	if !presented {
+	if !presented || text == "" {
 		err = auth.Refusal(`Sign in first. Send "Authorization: Bearer TOKEN" with a token from "millrace token" or from POST ` + c.uri("access", "token"))
 	} else if c.token, err = c.Auth.Verify(text); err == nil {
 		c.user = c.token.User

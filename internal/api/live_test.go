@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/uuid"
@@ -95,7 +96,10 @@ func TestDeletingWhatHoldsFlowFiles(t *testing.T) {
 	r.through(h, "")
 	remove := obj{"method": "DELETE", "path": "/connections/" + h.out}
 
-	r.live(nil, remove).is(409, "holds 1 FlowFile")
+	refused := r.live(nil, remove).is(409, `holds 1 FlowFile. Send "queued": "keep"`)
+	if held := refused.header.Get("Millrace-Queued"); !strings.HasPrefix(held, "count=1, bytes=") {
+		t.Errorf("Millrace-Queued is %q", held)
+	}
 	r.live(obj{"queued": "keep"}, remove).has("stopped/0/id", h.id)
 	r.restart()
 	r.do("POST /millrace/undo", nil)

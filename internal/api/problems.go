@@ -67,7 +67,7 @@ func init() {
 		}
 		dismissed, err := c.Monitor.Dismiss(chosen)
 		return problemListOf(c.view, dismissed), err
-	}))
+	}).exact())
 	handle("GET /millrace/problems/{id}", "Reads a problem", func(c *call) (problem, error) { return c.namedProblem(c.Monitor.Problems()) })
 	handle("DELETE /millrace/problems/{id}", "Dismisses a problem", func(c *call) (out problem, err error) {
 		dismissed, err := c.Monitor.Dismiss(c.isNamedProblem)

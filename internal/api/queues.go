@@ -86,10 +86,10 @@ func init() {
 		param("text", "string", "Words, each of which is in the uuid or in the value of some attribute.")
 	handleJSON("POST /millrace/queues/{id}/drop", "Drops chosen FlowFiles", func(c *call, in *queueChoice) (queueReport, error) {
 		return c.withChosen(in, "dropped", c.Engine.Drop)
-	})
+	}).exact()
 	handleJSON("POST /millrace/queues/{id}/retry", "Moves chosen FlowFiles back to the input that they failed from", func(c *call, in *queueChoice) (queueReport, error) {
 		return c.withChosen(in, "retried", c.Engine.Retry)
-	})
+	}).exact()
 }
 
 // limit returns the query parameter of that name.

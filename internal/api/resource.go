@@ -120,11 +120,10 @@ func (r resource[T, In, Out]) update(e *edit, in *write[In]) (func(*call) Out, e
 	if in.Component == nil {
 		return nil, refusal.Invalid("The body must have a component")
 	}
-	given, inPath := (*in.Component).placement(), e.c.path("id")
-	if given.ID != inPath && (given.ID != "" || !e.isStep) && (inPath != "root" || given.ID != e.RootID()) {
-		return nil, refusal.Invalid("The component id in the body is not the one in the path")
-	}
 	part, err := target[T](e, r.kind)
+	if err == nil {
+		err = e.c.checkID("component", (*in.Component).placement().ID, part.Base().ID)
+	}
 	if err == nil {
 		err = e.claim(part, in.Revision)
 	}

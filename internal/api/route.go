@@ -22,6 +22,7 @@ type route struct {
 	query      []queryParam
 	maxBody    int64
 	isPublic   bool
+	isExact    bool
 
 	serve func(*call) error
 	step  step // of a route that edits the flow
@@ -43,6 +44,9 @@ func addRoute(operation, summary string, serve func(*call) error) *route {
 	r := &route{method: method, pattern: pattern, summary: summary, status: http.StatusOK, maxBody: MaxBody}
 	r.serve = func(c *call) error {
 		c.route = r
+		if err := c.checkQuery(); err != nil {
+			return err
+		}
 		return serve(c)
 	}
 	routes[operation] = r
@@ -113,6 +117,10 @@ func (r *route) emits(events ...any) *route {
 
 // limit sets the size of the largest body.
 func (r *route) limit(bytes int64) *route { r.maxBody = bytes; return r }
+
+// exact makes a route refuse a field or query parameter that it does not know, which NiFi's routes ignore.
+// It is for those where a misspelt "dryRun" or filter would do more than was meant.
+func (r *route) exact() *route { r.isExact = true; return r }
 
 // public lets a route be reached without a token. Its call has no user and no view.
 func (r *route) public() *route { r.isPublic = true; return r }

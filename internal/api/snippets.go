@@ -137,8 +137,8 @@ func moveSnippet(e *edit, in *snippetEntity) (func(*call) snippetEntity, error) 
 	if err != nil {
 		return nil, err
 	}
-	if in.Snippet.ID != s.ID {
-		return nil, refusal.Invalid("The snippet id in the body is not the one in the path")
+	if err := e.c.checkID("snippet", in.Snippet.ID, s.ID); err != nil {
+		return nil, err
 	}
 	to, err := flow.Find[*flow.Group](e, flow.GroupKind, cmp.Or(in.Snippet.ParentGroupID, s.ParentGroupID))
 	if err != nil {

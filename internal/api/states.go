@@ -7,6 +7,7 @@ import (
 
 	"millrace/internal/flow"
 	"millrace/internal/refusal"
+	"millrace/lang/words"
 	"millrace/proc"
 )
 
@@ -75,7 +76,7 @@ func (e *edit) setState(part flow.Part, state string) error {
 	case state == "" || kind == flow.ServiceKind && state == "ENABLING" && *flow.StateOf(part) == flow.Enabled: // as it was read
 		return nil
 	}
-	return refusal.Invalid("The state of a %s cannot be %s. It can be %v", kind.Noun(), proc.Quote(state), slices.Sorted(maps.Keys(states)))
+	return refusal.Invalid("The state of a %s cannot be %s. It can be %s", kind.Noun(), proc.Quote(state), words.List(slices.Sorted(maps.Keys(states))))
 }
 
 // setGroupState is given the move from one state to another that each word stands for.
@@ -86,10 +87,10 @@ func (e *edit) setGroupState(in *groupState, moves map[string][2]flow.State, kin
 	}
 	move, ok := moves[in.State]
 	if !ok {
-		return nil, refusal.Invalid("The state cannot be %s. It can be %v", proc.Quote(in.State), slices.Sorted(maps.Keys(moves)))
+		return nil, refusal.Invalid("The state cannot be %s. It can be %s", proc.Quote(in.State), words.List(slices.Sorted(maps.Keys(moves))))
 	}
-	if in.ID != group.ID && in.ID != e.c.path("id") && (in.ID != "" || !e.isStep) {
-		return nil, refusal.Invalid("The group id in the body is not the one in the path")
+	if err := e.c.checkID("group", in.ID, group.ID); err != nil {
+		return nil, err
 	}
 	parts := e.Parts().Within(group.ID)
 	if in.Components != nil {

@@ -74,7 +74,7 @@ type affectedPart struct {
 }
 
 func init() {
-	handleJSON("POST /millrace/edits", "Makes several changes as one edit, also to what runs", (*call).liveEdit).limit(MaxDefinition)
+	handleJSON("POST /millrace/edits", "Makes several changes as one edit, also to what runs", (*call).liveEdit).limit(MaxDefinition).exact()
 }
 
 func (c *call) liveRequest(in editOptions) (live.Request, error) {
@@ -82,6 +82,14 @@ func (c *call) liveRequest(in editOptions) (live.Request, error) {
 		return live.Request{}, refusal.Invalid(`"queued" must be "keep" or "drop", or be left out`)
 	}
 	return live.Request{User: c.user, ClientID: in.ClientID, Live: true, Queued: in.Queued}, checkClientID(in.ClientID)
+}
+
+// adviseOnQueued names the way out to the caller of a route that takes editOptions.
+func adviseOnQueued(err error) error {
+	if _, ok := errors.AsType[live.QueuedError](err); ok {
+		return fmt.Errorf(`%w. Send "queued": "keep" to set aside what is queued, or "queued": "drop"`, err)
+	}
+	return err
 }
 
 func (c *call) liveEdit(in *liveEdit) (out editOutcome, err error) {
@@ -103,7 +111,7 @@ func (c *call) liveEdit(in *liveEdit) (out editOutcome, err error) {
 		result, err = c.edit(r, change)
 	}
 	if err != nil {
-		return out, err
+		return out, adviseOnQueued(err)
 	}
 	if out = c.outcome(result); objection != nil {
 		out.Objection = sentence(objection)
@@ -174,7 +182,7 @@ func (c *call) callOf(s editStep) (*call, error) {
 		own.route, own.params = findRoute(s.Method, strings.TrimPrefix(target.EscapedPath(), Prefix))
 	}
 	if err != nil || own.route == nil || own.route.step == nil {
-		return nil, refusal.Invalid("%s is not a route that edits the flow", proc.Quote(s.Method+" "+s.Path))
+		return nil, refusal.Invalid(`%s is not a route that edits the flow, such as "PUT /processors/ID"`, proc.Quote(s.Method+" "+s.Path))
 	}
 	own.query = target.Query()
 	return &own, nil

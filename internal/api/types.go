@@ -155,7 +155,7 @@ func init() {
 		handle("GET /flow/"+path+"-definition"+coordinates, "Describes a type of "+kind.Noun(), func(c *call) (typeDefinition, error) {
 			t := (&flow.Configurable{Type: c.path("type")}).Lookup(kind)
 			if t == nil {
-				return typeDefinition{}, refusal.Missing("Millrace has no %s of the type %s", kind.Noun(), proc.Quote(c.path("type")))
+				return typeDefinition{}, refusal.Missing("%w", flow.NoSuchType(kind, c.path("type")))
 			}
 			return definitionOf(t), nil
 		})

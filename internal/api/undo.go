@@ -104,7 +104,7 @@ func (c *call) invert(in editOptions, do func(live.Request) (*live.Result, error
 	}
 	result, err := do(r)
 	if err != nil {
-		return editOutcome{}, err
+		return editOutcome{}, adviseOnQueued(err)
 	}
 	return c.outcome(result), nil
 }
@@ -112,7 +112,7 @@ func (c *call) invert(in editOptions, do func(live.Request) (*live.Result, error
 func declareUndo(name, summary string, do func(*live.Flow, context.Context, live.Request, bool) (*live.Result, error)) {
 	handleJSON("POST /millrace/"+name, summary, func(c *call, in *undoOptions) (editOutcome, error) {
 		return c.invert(in.editOptions, func(r live.Request) (*live.Result, error) { return do(c.Flow, c.ctx(), r, in.Skip) })
-	})
+	}).exact()
 }
 
 func declareRestore(name, summary string, do func(*live.Flow, context.Context, live.Request, uint64) (*live.Result, error)) {
@@ -122,7 +122,7 @@ func declareRestore(name, summary string, do func(*live.Flow, context.Context, l
 			return editOutcome{}, err
 		}
 		return c.invert(*in, func(r live.Request) (*live.Result, error) { return do(c.Flow, c.ctx(), r, number) })
-	})
+	}).exact()
 }
 
 func parseVersion(text string) (uint64, error) {

@@ -60,11 +60,11 @@ func init() {
 
 // propose returns the flow as it would be with a proposal.
 func (c *call) propose(kind flow.Kind, p proposal) (*live.View, error) {
-	if p.ComponentID != c.path("id") {
-		return nil, refusal.Invalid("The component id in the body is not the one in the path")
+	if err := c.checkID("component", p.ComponentID, c.path("id")); err != nil {
+		return nil, err
 	}
 	result, _, err := c.Flow.Try(live.Request{User: c.user, Live: true}, func(e *live.Editing) error {
-		part, err := flow.Find[flow.Part](e, kind, p.ComponentID)
+		part, err := flow.Find[flow.Part](e, kind, c.path("id"))
 		if err != nil {
 			return err
 		}
@@ -81,13 +81,14 @@ func (c *call) verify(kind flow.Kind, p proposal) (out verificationEntity, err e
 	if err != nil {
 		return out, err
 	}
-	if err := c.checkVerifiable(p.ComponentID); err != nil {
+	id := c.path("id")
+	if err := c.checkVerifiable(id); err != nil {
 		return out, err
 	}
-	j := newJob[verificationEntity](c, collections[kind], p.ComponentID, "config/verification-requests")
-	out.Request = verification{progress: begun(j, "Verifying"), ComponentID: p.ComponentID}
+	j := newJob[verificationEntity](c, collections[kind], id, "config/verification-requests")
+	out.Request = verification{progress: begun(j, "Verifying"), ComponentID: id}
 	return j.start(out, func(ctx context.Context) verificationEntity {
-		return verificationEntity{verification{c.ended(out.Request.progress, nil), p.ComponentID, c.verifyDraft(ctx, draft, p.ComponentID)}}
+		return verificationEntity{verification{c.ended(out.Request.progress, nil), id, c.verifyDraft(ctx, draft, id)}}
 	})
 }
 
@@ -116,10 +117,11 @@ func (c *call) analyse(kind flow.Kind, p proposal) (out analysisEntity, err erro
 	if err != nil {
 		return out, err
 	}
-	config := flow.ConfigOf(draft.Get(p.ComponentID))
-	out.Analysis.proposal, out.Analysis.SupportsVerification = proposal{p.ComponentID, config.Shown()}, true
+	id := c.path("id")
+	config := flow.ConfigOf(draft.Get(id))
+	out.Analysis.proposal, out.Analysis.SupportsVerification = proposal{id, config.Shown()}, true
 	out.Analysis.Attributes = map[string]*string{}
-	if instance := draft.Component(p.ComponentID).Instance; instance != nil {
+	if instance := draft.Component(id).Instance; instance != nil {
 		for _, name := range instance.ReferencedAttributes() {
 			out.Analysis.Attributes[name] = nil
 		}

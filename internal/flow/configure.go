@@ -48,7 +48,7 @@ func (c *compiler) configure(s *scope, m *Component, part *Configurable) {
 	}
 	t := part.Lookup(m.Kind)
 	if t == nil {
-		m.Problems = append(m.Problems, fmt.Errorf("Millrace has no %s of the type %q. %s", m.Kind.Noun(), part.Type, proc.Advice(part.Type)))
+		m.Problems = append(m.Problems, NoSuchType(m.Kind, part.Type))
 		return
 	}
 	made := c.stillConfigured(s, part, t)

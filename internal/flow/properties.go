@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -30,6 +31,17 @@ func (c *Configurable) Lookup(kind Kind) *proc.Type {
 		return t
 	}
 	return nil
+}
+
+// NoSuchType explains why Lookup has found nothing.
+func NoSuchType(kind Kind, name string) error {
+	advice := proc.Advice(name)
+	if t := proc.Lookup(name); t != nil && t.IsService() {
+		advice = "That is a controller service"
+	} else if t != nil {
+		advice = "That is a processor"
+	}
+	return fmt.Errorf("Millrace has no %s of the type %.200q. %s", kind.Noun(), name, advice)
 }
 
 // Values returns the properties that have one.

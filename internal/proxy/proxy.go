@@ -24,6 +24,9 @@ var (
 // MaxPrefix is the length of the longest path prefix.
 const MaxPrefix = 256
 
+// HealthPath is the server's one path outside /nifi and /nifi-api.
+const HealthPath = "/health"
+
 const maxHost = 253 + len(":65535")
 
 // Config describes the proxies in front of the server. The zero value suits none, and any that names its prefix in a header.
@@ -82,7 +85,7 @@ func (c Config) Resolve(r *http.Request) (o Outside, err error) {
 
 // isOurs keeps the prefix "/nifi" from being taken off a path that has lost it already.
 func isOurs(path string) bool {
-	return strings.HasPrefix(path+"/", "/nifi/") || strings.HasPrefix(path+"/", "/nifi-api/")
+	return path == HealthPath || strings.HasPrefix(path+"/", "/nifi/") || strings.HasPrefix(path+"/", "/nifi-api/")
 }
 
 // first returns the first of the headers that is set. Of a list it takes the head, which the outermost proxy wrote.

@@ -32,6 +32,7 @@ func TestResolve(t *testing.T) {
 		{"/a", "/ab/nifi", "", "http://inner:8080/a /ab/nifi"},
 		{"/a", "/nifi", "X-Forwarded-Prefix=/c", "http://inner:8080/c /nifi"},
 		{"/nifi", "/nifi/", "", "http://inner:8080/nifi /nifi/"},
+		{"/etl", "/etl/health", "", "http://inner:8080/etl /health"},
 		{"/nifi", "/nifi-api/x", "", "http://inner:8080/nifi /nifi-api/x"},
 		{"/nifi", "/nifi/nifi-api/x", "", "http://inner:8080/nifi /nifi-api/x"},
 		{"", "/", "X-Forwarded-Proto=javascript", "neither http nor https"},
