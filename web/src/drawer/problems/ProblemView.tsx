@@ -32,8 +32,10 @@ function Title({ problem }: { problem: Problem }): ReactNode {
       <strong>{componentType ? <Link onClick={show}>{componentName}</Link> : componentName}</strong>
       <span>
         {componentId && !componentType && !setAside && "deleted · "}
-        {problem.count > 1 && `${count(problem.count)} times · `}
-        {first === last ? last : `${first} to ${last}`}
+        {problem.count > 1 && `${count(problem.count)} times`}
+        <span className={problem.count > 1 ? parts.whenWide : undefined}>
+          {first === last ? ` at ${last}` : ` from ${first} to ${last}`}
+        </span>
       </span>
     </span>
   );

@@ -90,7 +90,7 @@ function Story({ uuid, events, cut }: { uuid: string; events: Event[]; cut: fals
             label="Lineage"
             items={steps}
             keyOf={({ key }) => key}
-            rowHeight={38}
+            rowHeight={42}
             className={classes.step}
             current={current?.key ?? shown?.id}
             onPick={pick}

@@ -50,7 +50,12 @@ export function StepView({ event, uuid }: { event: Event; uuid: string }): React
       notes={
         <Note label="What happened" tone={error ? "error" : undefined}>
           {error && <b className={parts.error}>{error} · </b>}
-          {[`${eventName(event)} at ${moment(event.millis)}`, relationship && `to ${relationship}`, transitUri, details]
+          {[
+            `${eventName(event)} at ${moment(event.millis)}`,
+            relationship !== "success" && relationship && `to ${relationship}`,
+            transitUri,
+            details,
+          ]
             .filter(Boolean)
             .join(" · ")}
           {groupId && link("Show on canvas", () => showOnCanvas(groupId, [componentId], { panel: "closed" }))}

@@ -30,7 +30,7 @@ export function outcomeOf(event: Event): string {
   const before = attributes?.find(({ name }) => name === "filename")?.previousValue;
   if (before === undefined || parentUuids.length > 0) return `${eventName(event)} · ${filename}`;
   if (before !== filename) return `${eventType === "ATTRIBUTES_MODIFIED" ? "Renamed to" : `${eventName(event)} ·`} ${filename}`;
-  return relationship && relationship !== "success" ? `${eventName(event)} · ${relationship}` : eventName(event);
+  return relationship && relationship !== "success" && !event.error ? `${eventName(event)} · ${relationship}` : eventName(event);
 }
 
 /** The FlowFile that an event left behind. NiFi files a fork, clone or replay under the parent instead. */

@@ -29,8 +29,12 @@ export function FlowFileView({ queue, file, why }: { queue: string; file: FlowFi
       label="FlowFile"
       title={
         <span className={parts.title}>
-          <strong>{filename || uuid}</strong> No. {count(position ?? 0)} · queued <Ticking millis={file.queuedDuration} />
+          <strong>{filename || uuid}</strong> No. {count(position ?? 0)}
           {state && ` · ${state}`}
+          <span className={parts.whenWide}>
+            {" "}
+            · queued <Ticking millis={file.queuedDuration} />
+          </span>
         </span>
       }
       tools={<Tool run={() => showLineage(uuid)}>Lineage</Tool>}
