@@ -18,7 +18,7 @@ test("scenario 2: find why the file failed, fix the reader, and retry", async ({
   await expect(problem.locator('.cm-line[aria-current="true"]')).toHaveText("store,item,quantity");
 
   await problem.getByRole("button", { name: "Edit CSV reader" }).click();
-  await desk.panel.getByRole("switch", { name: "Treat First Line as Header" }).click();
+  await desk.panel.getByRole("switch", { name: "Treat First Line as Header" }).click({ force: true }); // its track lies over it
   await desk.panel.getByRole("button", { name: "Apply" }).click();
   await expect(desk.panel.getByText("No changes to apply.")).toBeVisible();
   await problem.getByRole("button", { name: "Retry", disabled: false }).click();

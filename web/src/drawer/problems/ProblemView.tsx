@@ -8,13 +8,13 @@ import { Waiting } from "../../content/Waiting";
 import { count } from "../../format";
 import { setParams, useParam } from "../../route";
 import { Empty } from "../../ui/Empty";
-import { announce } from "../../ui/notify";
 import { Link, Note, Tool } from "../parts/controls";
 import { useFollow } from "../parts/follow";
 import { showLineage, showOnCanvas, turnTo } from "../parts/go";
 import parts from "../parts/parts.module.css";
 import { moment } from "../parts/time";
 import { report } from "../queue/operations";
+import { dismiss } from "./dismiss";
 import classes from "./problems.module.css";
 
 type Named = Schemas["ProblemLink"];
@@ -62,10 +62,6 @@ export function ProblemView({ problem }: { problem: Problem }): ReactNode {
   const source = eventId ? { eventId } : connectionId && { connectionId, uuid: file?.uuid };
   const retry = (): Promise<void> =>
     report("Retried", Promise.all([answer(api.POST("/millrace/problems/{id}/retry", { params: { path } }))]));
-  const dismiss = async (): Promise<void> => {
-    await api.DELETE("/millrace/problems/{id}", { params: { path } });
-    announce("Dismissed the problem");
-  };
   const catchUp = (): void => {
     hold(problem);
     pickFile();
@@ -85,7 +81,7 @@ export function ProblemView({ problem }: { problem: Problem }): ReactNode {
             {waiting > 1 ? `Retry ${count(waiting)}` : "Retry"}
           </Tool>
         )}
-        <Tool run={dismiss}>Dismiss</Tool>
+        <Tool run={() => dismiss([problem], () => api.DELETE("/millrace/problems/{id}", { params: { path } }))}>Dismiss</Tool>
       </div>
       <Note label="Message" tone={problem.level === "ERROR" ? "error" : "warning"}>
         {problem.assorted && <b>One of several kinds: </b>}

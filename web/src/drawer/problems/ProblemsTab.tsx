@@ -1,19 +1,19 @@
 import { Loader } from "@mantine/core";
 import { IconAlertCircleFilled, IconAlertTriangleFilled } from "@tabler/icons-react";
-import { type ReactNode, useEffect } from "react";
-import { answer, api } from "../../api/client";
+import { type ReactNode, useState } from "react";
+import { api } from "../../api/client";
 import { useLive } from "../../api/live";
 import type { Problem } from "../../api/model";
 import { plural, shortCount } from "../../format";
 import { setParams, useParam } from "../../route";
 import { Empty } from "../../ui/Empty";
-import { announce } from "../../ui/notify";
 import { Scope, Tool } from "../parts/controls";
 import { List } from "../parts/List";
 import parts from "../parts/parts.module.css";
 import { useScope } from "../parts/scope";
 import { Since } from "../parts/time";
 import type { Subject } from "../subject";
+import { dismiss } from "./dismiss";
 import { ProblemView } from "./ProblemView";
 import classes from "./problems.module.css";
 
@@ -24,14 +24,12 @@ const concerns = ({ id, kind }: Subject, problem: Problem): boolean =>
 
 const pick = (id: string): void => setParams({ "drawer.problem": id, "drawer.file": undefined, "drawer.content": undefined }, "replace");
 
-async function dismissAll(problems: Problem[], subject?: Subject): Promise<void> {
+function deleteAll(problems: Problem[], subject?: Subject): Promise<unknown> {
   if (subject?.kind === "CONNECTION") {
-    await Promise.all(problems.map(({ id }) => api.DELETE("/millrace/problems/{id}", { params: { path: { id } } })));
-  } else {
-    const query = subject && (subject.kind === "PROCESS_GROUP" ? { group: subject.id } : { component: subject.id });
-    await answer(api.DELETE("/millrace/problems", { params: { query } }));
+    return Promise.all(problems.map(({ id }) => api.DELETE("/millrace/problems/{id}", { params: { path: { id } } })));
   }
-  announce(`Dismissed ${plural(problems.length, "problem")}`);
+  const query = subject && (subject.kind === "PROCESS_GROUP" ? { group: subject.id } : { component: subject.id });
+  return api.DELETE("/millrace/problems", { params: { query } });
 }
 
 export default function ProblemsTab(): ReactNode {
@@ -39,11 +37,9 @@ export default function ProblemsTab(): ReactNode {
   const all = useLive((live) => live.problems);
   const wanted = useParam("drawer.problem");
   const problems = all?.filter((problem) => !subject || concerns(subject, problem) || problem.id === wanted);
-  const current = problems?.find(({ id }) => id === wanted) ?? problems?.[0];
-  const shown = current?.id;
-  useEffect(() => {
-    if (shown && shown !== wanted) pick(shown); // a later problem does not take its place
-  }, [shown, wanted]);
+  const [shown, setShown] = useState<string>(); // a later problem does not take its place
+  const current = problems?.find(({ id }) => id === wanted) ?? problems?.find(({ id }) => id === shown) ?? problems?.[0];
+  if (current?.id !== shown) setShown(current?.id);
 
   if (!all || !problems) return <Loader size="sm" m="auto" role="status" aria-label="Loading" />;
   if (!current) {
@@ -80,7 +76,7 @@ export default function ProblemsTab(): ReactNode {
         </List>
         <div className={parts.foot}>
           <span className={`${parts.fill} ${parts.dim}`}>{plural(problems.length, "problem")}</span>
-          <Tool run={() => dismissAll(inScope, subject)} blocked={inScope.length === 0 && `This ${noun} has none.`}>
+          <Tool run={() => dismiss(inScope, () => deleteAll(inScope, subject))} blocked={inScope.length === 0 && `This ${noun} has none.`}>
             Dismiss all
           </Tool>
         </div>

@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
-import { type ReactNode, useEffect } from "react";
+import { type ReactNode, useState } from "react";
 import { Waiting } from "../../content/Waiting";
 import { bytes, count, plural } from "../../format";
-import { setParams, useParam } from "../../route";
+import { useParam } from "../../route";
 import { Empty } from "../../ui/Empty";
 import { Back, Tool } from "../parts/controls";
 import { useFollow } from "../parts/follow";
@@ -42,10 +42,8 @@ function QueuesOf({ subject }: { subject: Subject }): ReactNode {
   const query = useQuery({ queryKey: ["queued", "of", of], queryFn: ({ signal }) => heldQueues(of, signal), gcTime: 0 });
   useFollow("", query);
   const queues = query.data;
-  const only = !chosen && queues?.length === 1 ? queues[0]?.id : undefined;
-  useEffect(() => {
-    if (only) setParams({ "drawer.queue": only }, "replace"); // it stays in view when a second queue fills
-  }, [only]);
+  const [only, setOnly] = useState<string>(); // it stays in view when it empties, or a second queue fills
+  if (!chosen && queues?.length === 1 && !only) setOnly(queues[0]?.id);
 
   const id = chosen ?? only ?? LIST;
   if (id !== LIST) return <Queue key={id} id={id} heading={<Heading id={id} queues={queues} />} />;
