@@ -151,6 +151,11 @@ func (b *binder) bindService(p *Property, id string) error {
 }
 
 func (b *binder) bindAnnotation() {
+	defer func(first int) {
+		for i, problem := range b.problems[first:] {
+			b.problems[first+i] = AnnotationError{problem}
+		}
+	}(len(b.problems))
 	switch a := b.in.spec.annotation; {
 	case strings.TrimSpace(b.cfg.Annotation) == "":
 	case a == nil:

@@ -25,6 +25,11 @@ func IsRetry(err error) bool {
 	return ok
 }
 
+// An AnnotationError is a problem with a component's annotation data.
+type AnnotationError struct{ error }
+
+func (e AnnotationError) Unwrap() error { return e.error }
+
 // A PanicError is a panic in a component.
 type PanicError struct {
 	Value any

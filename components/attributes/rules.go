@@ -84,7 +84,10 @@ func (x ruleXML) compile(compile proc.Compiler) (rule, error) {
 	case len(x.Actions) == 0:
 		return r, errors.New("it has no action")
 	}
-	for _, c := range x.Conditions {
+	for i, c := range x.Conditions {
+		if strings.TrimSpace(c.Expression) == "" {
+			return r, fmt.Errorf("condition %d is empty", i+1)
+		}
 		condition, err := compile(strings.TrimSpace(c.Expression))
 		if err == nil {
 			err = condition.CheckBool()

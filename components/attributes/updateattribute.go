@@ -37,7 +37,7 @@ func updateAttribute(s *proc.Spec) proc.Run {
 		Failing().When(store.Is(stateful))
 	s.Writes(matchedRuleAttribute, "The name of the last rule that applied, if any did.")
 	s.State("The last value given to each attribute.", store.Is(stateful))
-	s.Annotation("Rules, in the XML of NiFi's advanced editor. A rule whose conditions are all true sets further attributes, "+
+	s.Annotation("Rules, which the side panel edits, in the XML of NiFi's advanced editor. A rule whose conditions are all true sets further attributes, "+
 		"and overrides properties of the same name. Under USE_ORIGINAL all such rules apply to the FlowFile, in order; "+
 		"under USE_CLONE each gets its own copy.",
 		func(text string, compile proc.Compiler) (err error) {

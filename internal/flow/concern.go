@@ -3,6 +3,8 @@ package flow
 import (
 	"errors"
 	"strconv"
+
+	"millrace/proc"
 )
 
 // A Concern says what a problem of a part is about, so that a form can show it there. All of it may be empty.
@@ -28,6 +30,9 @@ func ConcernOf(part Part, problem error) Concern {
 	concern, config := known.Concern, ConfigOf(part)
 	if config == nil {
 		return concern
+	}
+	if _, ok := errors.AsType[proc.AnnotationError](problem); ok {
+		return Concern{Setting: "annotationData"}
 	}
 	if quoted, err := strconv.QuotedPrefix(problem.Error()); err == nil {
 		if name, _ := strconv.Unquote(quoted); config.Declared(name) != nil || config.Properties[name] != nil {

@@ -72,7 +72,7 @@ export function PropertiesSection(): ReactNode {
 }
 
 export function AnnotationSection({ part }: { part: Part }): ReactNode {
-  const { saved, set } = useForm();
+  const { saved, set, findings } = useForm();
   const own = annotationEditors[part.type ?? ""];
   if (!own && !textOf(saved[part.id], "annotationData")) return null;
   return (
@@ -83,6 +83,7 @@ export function AnnotationSection({ part }: { part: Part }): ReactNode {
             <own.editor
               componentId={part.id}
               value={textOf(part, "annotationData")}
+              reasons={findings(part).reasons.filter(({ setting }) => setting === "annotationData")}
               onChange={(value) => set(part, "annotationData", value)}
             />
           </Suspense>
