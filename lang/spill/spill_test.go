@@ -19,7 +19,7 @@ func randomEntries(n int) []entry {
 	r := rand.New(rand.NewPCG(1, uint64(n)))
 	entries := make([]entry, n)
 	for i := range entries {
-		key := strings.Repeat("\x00", r.IntN(3)*5) + fmt.Sprint(r.IntN(n/3+1))[r.IntN(2):]
+		key := strings.Repeat("\x00", r.IntN(3)*5) + fmt.Sprint(r.IntN(n/3 + 1))[r.IntN(2):]
 		entries[i] = entry{key, fmt.Sprint(i, strings.Repeat("x", r.IntN(30)))}
 		if r.IntN(500) == 0 {
 			entries[i].value += strings.Repeat("long", 10_000)
