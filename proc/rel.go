@@ -2,13 +2,14 @@ package proc
 
 // A Rel is a relationship: one way for a FlowFile to leave a processor.
 type Rel struct {
-	name, doc string
-	when      []Cond
-	index     int // among the relationships in use; -1 if it is not
-	failing   bool
-	penalizes bool
-	errorTo   []string
-	namedIn   string
+	name, doc  string
+	when       []Cond
+	index      int // among the relationships in use; -1 if it is not
+	failing    bool
+	penalizes  bool
+	terminated bool
+	errorTo    []string
+	namedIn    string
 }
 
 // ErrorAttribute holds the reason on a FlowFile that failed.
@@ -33,6 +34,12 @@ func (r *Rel) When(conds ...Cond) *Rel { r.when = append(r.when, conds...); retu
 
 // Failing marks a further relationship that means failure, such as "not.found". See [File.FailTo].
 func (r *Rel) Failing() *Rel { r.failing = true; return r }
+
+// Terminated makes the relationship auto-terminated on a new processor, until something is connected to it.
+func (r *Rel) Terminated() *Rel { r.terminated = true; return r }
+
+// IsTerminated reports whether the spec says [Rel.Terminated].
+func (r *Rel) IsTerminated() bool { return r.terminated }
 
 // Penalizes makes each FlowFile that takes the relationship wait for the processor's penalty duration.
 func (r *Rel) Penalizes() *Rel { r.penalizes = true; return r }

@@ -87,7 +87,9 @@ var processors = resource[*flow.Processor, processorInput, processorEntity]{
 	kind: flow.ProcessorKind, render: (*call).processorEntity, apply: applyProcessor,
 	create: func(_ *edit, in *processorInput) (*flow.Processor, error) {
 		config, err := in.configurable(flow.ProcessorKind)
-		return &flow.Processor{Configurable: config}, err
+		p := &flow.Processor{Configurable: config}
+		p.TerminateDefaults()
+		return p, err
 	},
 }
 

@@ -18,8 +18,20 @@ const (
 // NewProcessor returns a processor of a type, with the settings that a new one has.
 func NewProcessor(t *proc.Type) *Processor {
 	p := &Processor{Configurable: Configurable{Common: Common{Kind: ProcessorKind}, Type: t.Class}}
+	p.TerminateDefaults()
 	fillDefaults(p, nil)
 	return p
+}
+
+// TerminateDefaults gives a new processor the auto-terminated relationships that its type starts with.
+func (p *Processor) TerminateDefaults() {
+	if t := p.Lookup(ProcessorKind); t != nil {
+		for _, r := range t.Describe().Relationships {
+			if r.IsTerminated() {
+				p.AutoTerminated = append(p.AutoTerminated, r.Name())
+			}
+		}
+	}
 }
 
 func orElse[T comparable](field *T, otherwise T) { *field = cmp.Or(*field, otherwise) }
