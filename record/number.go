@@ -3,6 +3,7 @@ package record
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -231,7 +232,15 @@ func setDecimal(d *apd.Decimal, s string) {
 // Decimal is DecimalValue with memory from the arena.
 func (a *Arena) Decimal(d *apd.Decimal) Value {
 	var buffer [48]byte
-	return spelled(KindDecimal, a.Copy(d.Append(buffer[:0], 'f')))
+	if d.Exponent >= 0 || d.NumDigits() <= -int64(d.Exponent) {
+		return spelled(KindDecimal, a.Copy(d.Append(buffer[:0], 'f')))
+	}
+	text := buffer[:0] // apd's Append allocates from 17 digits on
+	if d.Negative {
+		text = append(text, '-')
+	}
+	text = d.Coeff.Append(text, 10)
+	return spelled(KindDecimal, a.Copy(slices.Insert(text, len(text)+int(d.Exponent), '.')))
 }
 
 // wholeNumber returns the value of a JSON number, and whether it is whole and fits.

@@ -188,7 +188,7 @@ func (v Value) Decimal() *apd.Decimal {
 	return nil
 }
 
-// DecimalInto is Decimal without an allocation, for numbers of up to 38 digits. It reports whether it has set d.
+// DecimalInto is Decimal without an allocation, for numbers of up to 19 digits. It reports whether it has set d.
 func (v Value) DecimalInto(d *apd.Decimal) bool {
 	if !v.kind.IsNumber() || !v.IsFinite() {
 		return false

@@ -43,6 +43,7 @@ var layers = []string{
 	"examples",
 	"service",
 	"proc",
+	"lang/sql",
 	"lang/recordpath",
 	"record",
 	"flowfile",
