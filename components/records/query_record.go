@@ -1,0 +1,98 @@
+package records
+
+import (
+	"errors"
+
+	"millrace/lang/sql"
+	"millrace/proc"
+	"millrace/record"
+)
+
+func init() { proc.Register("org.apache.nifi.processors.standard.QueryRecord", queryRecord) }
+
+func queryRecord(s *proc.Spec) proc.Run {
+	s.Doc("Runs SQL queries on a FlowFile's records, and makes a FlowFile of each result.\n\n" +
+		"The table is named FLOWFILE. [SQL](../sql.md) describes the dialect.").Stable().Pure().WritesRecords()
+	s.Tags("sql", "query", "record", "filter", "route", "select", "aggregate", "sort", "calcite")
+	reader := proc.Use[record.Reading](s, "Record Reader").Was("record-reader").Doc("Parses the input.")
+	writer := proc.Use[record.Writing](s, "Record Writer").Was("record-writer").Doc("Writes the results.")
+	keepEmpty := s.Bool("Include Zero Record FlowFiles").Was("include-zero-record-flowfiles").Default("true").
+		Doc("Send a result on even when it has no record.")
+	settings := declareQuerySettings(s, []string{"FLOWFILE"})
+	properties := s.Dynamic("A relationship's name, and a query such as SELECT * FROM FLOWFILE WHERE total > 100.").Strings().PerFile()
+	routes := properties.Rels("The result of this query.")
+	route := s.Writes("QueryRecord.Route", "The relationship taken.")
+	original := s.Rel("original", "The input, once all queries have run.")
+	s.Failure("failure", "The input, unchanged, if any query cannot be run on it. No result of it is sent.").NamedIn(route)
+	s.Migrate(func(properties map[string]string) { delete(properties, "cache-schema") })
+	var queries []queryProperty
+	s.Validate(func() error {
+		var problems []error
+		for _, property := range properties.All() {
+			query, err := settings.check(property)
+			queries, problems = append(queries, query), append(problems, err)
+		}
+		return errors.Join(problems...)
+	})
+
+	return proc.Each(func(c *proc.Ctx, f *proc.File) error {
+		in, err := openRecordInput(f, reader)
+		if err != nil {
+			return err
+		}
+		defer in.close()
+		jobs, results := make([]sql.Job, len(queries)), make([]queryResult, len(queries))
+		for i, query := range queries {
+			results[i] = queryResult{input: f, to: routes.At(i), writer: writer}
+			jobs[i].Start = results[i].start
+			if jobs[i].Plan, err = settings.plan(query, f, in); err != nil {
+				return err
+			}
+		}
+		if failed, err := sql.Run(c.Context(), queryEnv(c, in), jobs...); failed >= 0 {
+			return queries[failed].blame(err)
+		} else if err != nil {
+			return err
+		}
+		for i := range results {
+			result := &results[i]
+			if result.set == nil && !keepEmpty.Get() {
+				continue
+			}
+			if err := result.write(nil); err != nil {
+				return err
+			}
+			result.set.File().Set(route, result.to.Name())
+			if err := result.set.Close(); err != nil {
+				return err
+			}
+			c.Count("Records Written", result.set.Count())
+		}
+		c.Count("Records Read", in.count)
+		f.To(original).Set(route, original.Name())
+		return nil
+	})
+}
+
+// A queryResult becomes a FlowFile at its first write.
+type queryResult struct {
+	input  *proc.File
+	to     *proc.Rel
+	writer *proc.Service[record.Writing]
+	schema *record.Schema
+	set    *proc.RecordSet
+}
+
+func (r *queryResult) start(result *record.Schema) (_ func([]record.Record) error, err error) {
+	r.schema, err = r.writer.Get().Schema(r.input, result)
+	return r.write, r.writer.Blame(err)
+}
+
+func (r *queryResult) write(rows []record.Record) (err error) {
+	if r.set == nil {
+		if r.set, err = proc.NewRecordSet(r.input.Child(proc.Content{}), r.to, r.writer, r.schema, r.input); err != nil {
+			return err
+		}
+	}
+	return r.set.Write(rows)
+}
