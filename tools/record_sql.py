@@ -7,6 +7,7 @@ lang/sql/nifi_test.go describes the files. nifi_peer.py starts a NiFi.
 """
 import re
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 from conform import outcome_of
@@ -37,9 +38,9 @@ def is_query(line: str) -> bool:
 def record(api: Api, file: Path) -> None:
     head, marker, body = file.read_text().partition("-- queries --\n")
     pieces = re.split(r"^-- (\w+) --\n", head, flags=re.MULTILINE)
-    parts = dict(zip(pieces[1::2], pieces[2::2]))
+    parts = dict(zip(pieces[1::2], pieces[2::2], strict=True))
     lines = body.splitlines()
-    open_at = [i for i, (line, after) in enumerate(zip(lines, [*lines[1:], ""])) if is_query(line) and not after.startswith("\t")]
+    open_at = [i for i, (line, after) in enumerate(pairwise([*lines, ""])) if is_query(line) and not after.startswith("\t")]
     for start in range(0, len(open_at), LISTED_AT_ONCE):
         chosen = open_at[start:start + LISTED_AT_ONCE]
         results = ask(api, parts, [lines[i] for i in chosen])

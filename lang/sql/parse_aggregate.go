@@ -125,11 +125,11 @@ func (p *parser) bound() (b bound) {
 }
 
 // extend returns a window with the parts that it takes from the one that it names.
-func (s *selectQuery) extend(w *window) *window {
+func (q *selectQuery) extend(w *window) *window {
 	if w.base == "" {
 		return w
 	}
-	base := s.windows[strings.ToUpper(w.base)]
+	base := q.windows[strings.ToUpper(w.base)]
 	switch {
 	case base == nil:
 		w.at.failf("there is no window named %q", w.base)
@@ -147,9 +147,9 @@ func (s *selectQuery) extend(w *window) *window {
 }
 
 // settleWindows completes the calls' windows from those that they name, which may be defined after them.
-func (s *selectQuery) settleWindows() {
-	for _, n := range s.windowCalls {
-		n.over = s.extend(n.over)
+func (q *selectQuery) settleWindows() {
+	for _, n := range q.windowCalls {
+		n.over = q.extend(n.over)
 		if r := aggregates[n.op].ranking; r != nil && r.needsOrder && n.over.order == nil {
 			n.at.failf("%s needs an ORDER BY in its window", n.op)
 		}
