@@ -146,7 +146,7 @@ func (b *binder) bindService(p *Property, id string) error {
 	if !t.Provides(p.Service) {
 		return fmt.Errorf("%q names a service of the type %s, which is not the kind that it needs", p.Name, t.Name())
 	}
-	b.in.services = append(b.in.services, id)
+	p.named, b.in.services = t, append(b.in.services, id)
 	return nil
 }
 

@@ -41,6 +41,7 @@ type Property struct {
 	look       func(*Ctx, el.Scope) (Folder, error)
 
 	hasValue bool
+	named    *Type        // of the service that the value names
 	text     string       // the value, with parameters filled in
 	template *el.Template // set if the value depends on the FlowFile
 }

@@ -43,6 +43,9 @@ func (h *Service[T]) Name() string { return h.id.Name() }
 // IsSet reports whether a service is named. Unlike Get, it can be asked during validation.
 func (h *Service[T]) IsSet() bool { return h.id.IsSet() }
 
+// Type returns the named service's type, or nil. It can be asked during validation.
+func (h *Service[T]) Type() *Type { return h.id.p.named }
+
 // Is returns the condition that a service is named.
 func (h *Service[T]) Is() Cond { return h.id.Is() }
 

@@ -29,6 +29,7 @@ type Spec struct {
 type Description struct {
 	Doc           string
 	Tags          []string
+	LookupKeys    []string // see [Spec.LookupKeys]
 	Stable        bool
 	Effect        Effect
 	Owes          bool // it declares a [Debt]
@@ -77,6 +78,9 @@ func (s *Spec) Doc(text string) *Spec { s.d.Doc = text; return s }
 
 // Tags adds words that people search for and that the type's name lacks, such as "unzip".
 func (s *Spec) Tags(words ...string) *Spec { s.d.Tags = append(s.d.Tags, words...); return s }
+
+// LookupKeys names the keys that a lookup service requires however it is set, so that validation can check its users.
+func (s *Spec) LookupKeys(names ...string) *Spec { s.d.LookupKeys = names; return s }
 
 // Stable promises that the type's properties and behaviour will be kept. Without it a type is experimental.
 func (s *Spec) Stable() *Spec { s.d.Stable = true; return s }

@@ -14,6 +14,7 @@ import (
 	_ "millrace/components/lookups"
 	_ "millrace/components/mail"
 	_ "millrace/components/packaging"
+	_ "millrace/components/recordops"
 	_ "millrace/components/records"
 	_ "millrace/components/sockets"
 	_ "millrace/components/text"

@@ -19,7 +19,7 @@ func init() {
 
 func propertiesFile(s *proc.Spec) proc.Enable[table] {
 	s.Doc("Looks a key up in a Java properties file.\n\n" + reloadDoc).Stable().Reads().Restricted(proc.ReadFiles)
-	s.Tags("enrich", "table", "key", "value", "reload")
+	s.Tags("enrich", "table", "key", "value", "reload").LookupKeys(oneKey...)
 	path := s.String("Configuration File").Was("configuration-file").Env().
 		Doc("The path of the file, which is in UTF-8. Of a key that comes twice, the last value counts. `${...}` in a value is plain text.")
 	return fileTable(s, path, func(_ *proc.Ctx, data []byte) (map[string]string, error) { return parseProperties(data) })

@@ -20,7 +20,7 @@ func init() { proc.RegisterService("org.apache.nifi.lookup.SimpleCsvFileLookupSe
 func simpleCSVFile(s *proc.Spec) proc.Enable[table] {
 	s.Doc("Looks a key up in one column of a CSV file, and gives the value in another.\n\n" + reloadDoc).
 		Stable().Reads().Restricted(proc.ReadFiles)
-	s.Tags("enrich", "table", "join", "reload")
+	s.Tags("enrich", "table", "join", "reload").LookupKeys(oneKey...)
 	x := &csvTable{}
 	path := s.String("CSV File").Was("csv-file").Env().Doc("The path of the file, whose first row names the columns.")
 	x.key = s.String("Lookup Key Column").Was("lookup-key-column").Env().Doc("The column of keys, none of which may be blank.")

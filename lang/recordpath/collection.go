@@ -92,13 +92,13 @@ func recordOfPairs(pairs []record.Value) record.Value {
 	fields, values := make([]record.Field, len(pairs)/2), make([]record.Value, len(pairs)/2)
 	for i := range fields {
 		values[i] = pairs[2*i+1]
-		fields[i] = record.Field{Name: pairs[2*i].String(), Type: typeOf(values[i])}
+		fields[i] = record.Field{Name: pairs[2*i].String(), Type: TypeOf(values[i])}
 	}
 	return record.RecordValue(record.NewRecord(record.NewSchema(fields...), values...))
 }
 
-// typeOf returns a type for a value that no schema describes.
-func typeOf(v record.Value) *record.Type {
+// TypeOf returns a type for a value that no schema describes.
+func TypeOf(v record.Value) *record.Type {
 	switch v.Kind() {
 	case record.KindRecord:
 		return record.RecordOf(v.Record().Schema())

@@ -103,7 +103,7 @@ func (c call) refuse(format string, args ...any) record.Value {
 	return record.Value{}
 }
 
-func (c call) give(v record.Value) { c.pushComputed(c.expr.fn.Name, v, typeOf(v)) }
+func (c call) give(v record.Value) { c.pushComputed(c.expr.fn.Name, v, TypeOf(v)) }
 
 // first returns the first value that argument i gives, and whether the argument exists and gives any.
 func (c call) first(i int) (v record.Value, ok bool) {

@@ -22,6 +22,10 @@ type Rules struct {
 	Defragment bool
 	// Alone gives each FlowFile a bin of its own.
 	Alone bool
+	// Soft lets a FlowFile carry a bin past MaxSize too, and makes the maximums count only once the minimums are reached.
+	Soft bool
+	// Unordered leaves fragments in their order of arrival, so they need no fragment.index.
+	Unordered bool
 }
 
 // A Ticket says where a FlowFile belongs.
@@ -79,7 +83,7 @@ func (bs *bins) add(q *proc.Queue, f *proc.File, t Ticket, now time.Time) {
 	if bs.Defragment {
 		index = f.Get(proc.FragmentIndex)
 	}
-	if bs.Alone || bs.MaxSize > 0 && f.Size() > bs.MaxSize || bs.Defragment && index == "" {
+	if bs.Alone || !bs.Soft && bs.MaxSize > 0 && f.Size() > bs.MaxSize || bs.Defragment && bs.isNoFragment(t, index) {
 		lone := &bin{began: now, count: t.Count, size: f.Size(), reason: Misfit, members: []*proc.Held{q.Hold(f)}}
 		if bs.Alone {
 			lone.reason = cmp.Or(bs.reason(lone, true, now), MaxCount)
@@ -110,11 +114,18 @@ func (bs *bins) add(q *proc.Queue, f *proc.File, t Ticket, now time.Time) {
 	b.members = append(b.members, q.Hold(f))
 }
 
+func (bs *bins) isNoFragment(t Ticket, index string) bool {
+	if bs.Unordered {
+		return !t.Grouped
+	}
+	return index == ""
+}
+
 func (b *bin) noteFragment(index, count string) {
 	if b.indexes == nil {
 		b.indexes = map[string]bool{}
 	}
-	b.indexes[index] = true
+	b.indexes[index] = index != ""
 	if n, ok := wholeNumber(count); ok {
 		b.fragments = n
 	}
@@ -126,8 +137,13 @@ func wholeNumber(text string) (int64, bool) {
 }
 
 func (bs *bins) takes(b *bin, size int64, index string) bool {
+	if bs.Soft {
+		return !bs.enough(b) || !bs.atMaxCount(b) && (bs.MaxSize == 0 || b.size < bs.MaxSize)
+	}
 	return !b.ended && !bs.atMaxCount(b) && (bs.MaxSize == 0 || b.size+size <= bs.MaxSize) && !b.indexes[index]
 }
+
+func (bs *bins) enough(b *bin) bool { return b.count >= bs.MinCount && b.size >= bs.MinSize }
 
 func (bs *bins) atMaxCount(b *bin) bool {
 	if bs.Defragment {
@@ -139,14 +155,14 @@ func (bs *bins) atMaxCount(b *bin) bool {
 // reason returns why a bin is ready, or "". In a lull, one that has reached the minimums is.
 func (bs *bins) reason(b *bin, lull bool, now time.Time) Reason {
 	const mostRefusals = 5
-	switch {
+	switch capped := !bs.Soft || bs.enough(b); {
 	case b.ended:
 		return Terminated
-	case bs.MaxSize > 0 && b.size >= bs.MaxSize:
+	case capped && bs.MaxSize > 0 && b.size >= bs.MaxSize:
 		return MaxSize
-	case bs.atMaxCount(b):
+	case capped && bs.atMaxCount(b):
 		return MaxCount
-	case !bs.Defragment && b.count >= bs.MinCount && b.size >= bs.MinSize && (lull || b.refusals > mostRefusals):
+	case !bs.Defragment && bs.enough(b) && (lull || b.refusals > mostRefusals):
 		return Minimums
 	case bs.MaxAge > 0 && now.Sub(b.began) >= bs.MaxAge:
 		return Timeout

@@ -9,12 +9,17 @@ import (
 )
 
 // orderFragments sorts a bin by fragment.index, or says why it is not one whole set.
-func orderFragments(b Bin) error {
+func orderFragments(b Bin, asArrived bool) error {
 	set, expected := "the fragments "+proc.Quote(b.Files[0].Get(proc.FragmentID)), int64(-1)
+	if _, ok := b.Files[0].Lookup(proc.FragmentID); !ok && b.Reason == Misfit && asArrived {
+		return notNumber(b.Files[0], proc.FragmentID)
+	}
 	indexes := make(map[*proc.File]int64, len(b.Files))
 	for _, f := range b.Files {
 		var ok bool
-		if indexes[f], ok = wholeNumber(f.Get(proc.FragmentIndex)); !ok {
+		if indexes[f], ok = wholeNumber(f.Get(proc.FragmentIndex)); asArrived {
+			indexes[f] = 0
+		} else if !ok {
 			return notNumber(f, proc.FragmentIndex)
 		}
 		text, has := f.Lookup(proc.FragmentCount)

@@ -39,7 +39,7 @@ func Shape(s *proc.Spec, m Merger) proc.Shape {
 	state := proc.Open(s, func(*proc.Ctx) (*bins, error) {
 		rules := m.Rules()
 		if rules.Defragment {
-			rules = Rules{Defragment: true, MaxAge: rules.MaxAge, MaxBins: rules.MaxBins}
+			rules = Rules{Defragment: true, Unordered: rules.Unordered, MaxAge: rules.MaxAge, MaxBins: rules.MaxBins}
 		}
 		return &bins{Rules: rules, byGroup: map[group][]*bin{}}, nil
 	})
@@ -89,7 +89,7 @@ func (bs *bins) mergeSome(c *proc.Ctx, q *proc.Queue, m Merger) {
 		}
 		var err error
 		if bs.Defragment {
-			err = orderFragments(b)
+			err = orderFragments(b, bs.Unordered)
 		}
 		if err == nil {
 			err = m.Merge(c, q, b)

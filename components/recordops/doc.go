@@ -1,0 +1,2 @@
+// Package recordops holds the processors that change, check, enrich, merge and sample records.
+package recordops
