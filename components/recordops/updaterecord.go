@@ -16,8 +16,7 @@ func init() { proc.Register(standard+"UpdateRecord", updateRecord) }
 func updateRecord(s *proc.Spec) proc.Run {
 	const literal, byPath, cachedPaths = "literal-value", "record-path-value", 256
 	s.Doc("Sets or adds fields in each record, to a text or to what a RecordPath gives.\n\n" +
-		"The properties apply in the order of their names. Text that spells a number stays a number in a field of numbers. " +
-		"A new field has the type of the function's argument, so write `concat(format(/millis, 'yyyy'))` to make text of a number.").Stable().Pure()
+		"The properties apply in the order of their names. Text that spells a number stays a number in a field of numbers.").Stable().Pure()
 	s.Tags("set", "add", "column", "field", "recordpath", "transform")
 	with := declareServices(s)
 	strategy := s.Enum("Replacement Value Strategy", literal, byPath).Was("replacement-value-strategy").Default(literal).

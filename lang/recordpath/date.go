@@ -9,19 +9,22 @@ import (
 
 var dateFunctions = []Function{
 	{Name: "toDate", Args: "text, pattern[, zone]", MinArgs: 2, MaxArgs: 3, each: toDate, gives: record.KindTimestamp,
-		Doc: "The timestamp that the text spells in a Java date pattern. A value that does not fit the pattern, or has no full date, stays as it is."},
+		Doc: "The timestamp that the text spells in a Java date pattern. A value that does not fit the pattern, or has no full date, stays as it is. A number that does fit is an error: make it text with concat."},
 	{Name: "format", Args: "date, pattern[, zone]", MinArgs: 2, MaxArgs: 3, each: format, gives: record.KindString,
 		Doc: "A date, time, timestamp or count of milliseconds since 1970, as text in a Java date pattern. Any other value stays as it is."},
 }
 
 func toDate(c call, in *Result) record.Value {
 	layout, err := parsedArg(c, 1, javatime.Compile)
-	if err != nil || !in.Value.Kind().IsText() {
+	if err != nil || !in.Value.Kind().IsText() && !in.Value.Kind().IsInteger() {
 		return in.Value
 	}
 	parts, ok := layout.TryParse(in.Value.String())
 	if !ok || !parts.HasDate || parts.Clamped {
 		return in.Value
+	}
+	if in.Value.Kind().IsInteger() { // left as it is, 20240229 would pass for a moment of 1 January 1970
+		return c.refuseValue(in.Value, "is a number, so it could be that date or milliseconds since 1970. To read it as text, wrap it in concat()")
 	}
 	zone, _ := c.zone()
 	return record.TimestampValue(parts.In(zone))
