@@ -8,6 +8,7 @@ import (
 
 	"millrace/proc"
 	"millrace/service/cache"
+	"millrace/service/tlscontext"
 )
 
 func init() {
@@ -24,7 +25,7 @@ func mapCacheClient(s *proc.Spec) proc.Enable[cache.Atomic] {
 	host := s.String("Server Hostname").
 		Doc("Write localhost. No other machine is contacted: any other name stands for an embedded cache of its own, with a warning.")
 	port := declarePort(s, "Server Port").Doc("Names the cache.")
-	tls := declareTLS(s)
+	tls := tlscontext.Declare(s).Doc(unusedTLSDoc)
 	timeout := s.Duration("Communications Timeout").Default("30 secs").
 		Doc("How long a processor waits for its turn at the cache, before its FlowFile is left queued to be tried again.")
 	name := func() string {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"millrace/proc"
+	"millrace/service/tlscontext"
 )
 
 func init() {
@@ -27,7 +28,7 @@ func mapCacheServer(s *proc.Spec) proc.Enable[server] {
 	strategy := s.Enum("Eviction Strategy", leastFrequently, leastRecently, firstIn).Default(leastFrequently).
 		Doc("Which entry is evicted. Uses are counted since Millrace started, and ties go to the one written first.")
 	folder := s.String("Persistence Directory").Optional().Doc("Not needed, since the cache is always durable. What NiFi left in this folder is not read.")
-	tls := declareTLS(s)
+	tls := tlscontext.Declare(s).Doc(unusedTLSDoc)
 	size := s.Size("Maximum Read Size").Was("maximum-read-size").Default("1 MB").Optional().Doc("The largest key or value that can be put.")
 	s.Shares(cacheStateDoc, func() (string, any) {
 		return localCache(port.Get()), capacity{entries: entries.Get(), strategy: strategy.Get(), entrySize: size.Get()}
@@ -48,11 +49,9 @@ func declarePort(s *proc.Spec, name string) *proc.Prop[int] {
 	return s.Int(name).Default("4557").Check(proc.AtLeast(0)).Check(proc.AtMost(65535))
 }
 
-func declareTLS(s *proc.Spec) *proc.Prop[string] {
-	return s.String("SSL Context Service").Optional().Doc("Not needed, since nothing crosses a network.")
-}
+const unusedTLSDoc = "Not needed, since nothing crosses a network."
 
-func noteUnusedTLS(c *proc.Ctx, tls *proc.Prop[string]) {
+func noteUnusedTLS(c *proc.Ctx, tls *proc.Service[tlscontext.Provider]) {
 	if tls.IsSet() {
 		c.Log(proc.Info, fmt.Sprintf("The cache is embedded, so there is no connection for %q to protect", tls.Name()))
 	}
