@@ -3,6 +3,7 @@ package http
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -143,6 +144,9 @@ func (k *call) send() (*reply, error) {
 	response, err := k.client.Get().Do(request) //nolint:bodyclose // the caller does
 	if dog.watch(nil); err != nil {
 		defer dog.end()
+		if errors.Is(err, io.EOF) {
+			err = errNoAnswer
+		}
 		return nil, dog.explain(withoutURL(err))
 	}
 	if tapped := conn.Load(); tapped != nil {

@@ -132,6 +132,9 @@ func TestAServerThatStallsOrBreaksOff(t *testing.T) {
 	over := make(chan struct{})
 	defer close(over)
 	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/gone" {
+			panic(http.ErrAbortHandler)
+		}
 		if r.URL.Path != "/silent" {
 			w.Header().Set("Content-Length", "10")
 			_, _ = io.WriteString(w, "half")
@@ -145,7 +148,8 @@ func TestAServerThatStallsOrBreaksOff(t *testing.T) {
 		{"/silent", "Socket Read Timeout", "", `"Socket Read Timeout"`},
 		{"/half", "Socket Read Timeout", "", `"Socket Read Timeout"`},
 		{"/silent", "Socket Write Timeout", strings.Repeat("x", 32<<20), `"Socket Write Timeout"`},
-		{"/broken", "Socket Idle Timeout", "", "unexpected EOF"},
+		{"/broken", "Socket Idle Timeout", "", "before the end of its answer"},
+		{"/gone", "Socket Idle Timeout", "", "without an answer"},
 	} {
 		f := invoke(t, settings{"HTTP URL": url + c.path, "HTTP Method": "PUT", c.limit: "50 millis"}, c.content, nil)
 		contains(t, only(t, f, "call", "Failure").Attributes["error.message"], c.want)

@@ -219,7 +219,11 @@ func (l *postListener) decoder(r *request) func(io.Reader) (io.Reader, error) {
 			body = throttled{body, l}
 		}
 		if compressed {
-			return gzip.NewReader(body)
+			unzipped, err := gzip.NewReader(body)
+			if errors.Is(err, gzip.ErrHeader) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+				return nil, refuse(http.StatusBadRequest, "The Content-Encoding is gzip, but the body does not start with a gzip header")
+			}
+			return unzipped, err
 		}
 		return body, nil
 	}

@@ -145,6 +145,8 @@ func TestRefusalsLeaveNothing(t *testing.T) {
 	}
 	equal(t, "FlowFiles", len(s.Output("listen", "success")), 0)
 	contains(t, fmt.Sprint(s.Logs("listen")), `"POST /contentListener/other" from 127.0.0.1 got 404`)
+	contains(t, s.ask("POST", "", "plain", "Content-Encoding", "gzip").body, "does not start with a gzip header")
+	contains(t, s.ask("POST", "", zipped("some text")[:20], "Content-Encoding", "gzip").body, "ends too early")
 }
 
 func TestAStalledClientHoldsUpNobody(t *testing.T) {

@@ -53,6 +53,8 @@ func (r *request) refuse(err error, complaints *netio.Complainer) {
 		answer = errNotStored.(refusal) //nolint:errorlint // it is made above
 	case netio.IsTimeout(err):
 		answer = refusal{http.StatusRequestTimeout, "The rest of the request did not come"}
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		answer = refusal{http.StatusBadRequest, "The body ends too early, and may be cut off"}
 	default:
 		answer = refusal{http.StatusBadRequest, "The request cannot be read: " + err.Error()}
 	}

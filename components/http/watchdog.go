@@ -2,6 +2,7 @@ package http
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -73,6 +74,19 @@ func (b watched) Read(p []byte) (int, error) {
 
 // endingBody is the body of a response, with which the request ends.
 type endingBody struct{ watched }
+
+var (
+	errNoAnswer  = errors.New("the server closed the connection without an answer")
+	errBrokenOff = errors.New("the server closed the connection before the end of its answer")
+)
+
+func (b endingBody) Read(p []byte) (int, error) {
+	n, err := b.watched.Read(p)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errBrokenOff
+	}
+	return n, err
+}
 
 func (b endingBody) Close() error {
 	defer b.dog.end()
