@@ -128,7 +128,7 @@ func (f *Flow) draft(r Request, change func(*Editing) error) (*Editing, *Result,
 			return nil, nil, err
 		}
 		result.compile(previous, f.options())
-		settled = !f.withdrawInvalid(e, result) && !stopInvalidated(e, result, changes)
+		settled = !f.withdrawInvalid(e, result) && !f.stopInvalidated(e, result, changes)
 	}
 	if len(changes) == 0 && e.undoes+e.redoes == 0 {
 		result.View = before

@@ -170,6 +170,29 @@ func TestTheKeyIsNeeded(t *testing.T) {
 	}
 }
 
+func TestALiveEditIsCheckedAgainstTheHost(t *testing.T) {
+	s := start(t, memfs.New(time.Now))
+	defer func() { must(t, s.stop()) }()
+	must(t, s.fs.Mkdir("/in", 0o700))
+	s.edit("one", func(e *Editing) error {
+		p := addProcessor(e, "p", e.RootID(), "GetFile")
+		addProcessor(e, "next", e.RootID(), "UpdateAttribute")
+		return errors.Join(connect(e, "c", "p", "next"), setProperty("p", "Input Directory", "/in")(e), e.SetState(p, flow.Running))
+	})
+	slip := setProperty("p", "Input Directory", "/inn")
+	wantError(t, s.try("one", slip), "would become invalid")
+
+	result, objection, err := s.Try(Request{Live: true, StopInvalid: true}, slip)
+	must(t, errors.Join(objection, err))
+	if len(result.Stopped) != 1 || result.Component("p").Active() {
+		t.Errorf("it would stop %v", result.Stopped)
+	}
+
+	// A folder that has gone by itself stands in the way of no edit.
+	must(t, s.fs.Remove("/in"))
+	s.edit("one", setProperty("p", "Batch Size", "3"))
+}
+
 var entered, release = make(chan bool), make(chan bool)
 
 func init() {

@@ -78,9 +78,9 @@ func (f *Flow) checkRules(e *Editing, result *Result) error {
 			return err
 		}
 	}
-	if broken := invalidated(e.Before, result.View); len(broken) > 0 {
+	if broken, why := f.invalidated(e.Before, result.View); len(broken) > 0 {
 		c := broken[0]
-		return refusal.Conflict("%s is %s, and would become invalid: %w", flow.Subject(c.Kind, c.Name), activity(c.Kind), c.Problems[0])
+		return refusal.Conflict("%s is %s, and would become invalid: %w", flow.Subject(c.Kind, c.Name), activity(c.Kind), why[0])
 	}
 	return nil
 }

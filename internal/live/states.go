@@ -88,23 +88,39 @@ func (f *Flow) withdrawInvalid(e *Editing, result *Result) (some bool) {
 	return some
 }
 
-// invalidated returns what ran, is still meant to, and cannot.
-func invalidated(before, after *View) (all []*flow.Component) {
+// invalidated returns what ran, is still meant to, and cannot, and a reason for each.
+func (f *Flow) invalidated(before, after *View) (all []*flow.Component, why []error) {
 	for _, c := range slices.Concat(after.Plan.Services, after.Plan.Components) {
-		if was := before.Component(c.ID); was != nil && was.Active() && c.State == was.State && !c.Active() && c.Kind != flow.FunnelKind {
-			all = append(all, c)
+		was := before.Component(c.ID)
+		if was == nil || !was.Active() || c.State != was.State || c.Kind == flow.FunnelKind {
+			continue
+		}
+		if problems := f.newProblems(was, c); len(problems) > 0 {
+			all, why = append(all, c), append(why, problems[0])
 		}
 	}
-	return all
+	return all, why
+}
+
+// newProblems returns what an edit has made wrong with a component that ran.
+// If it did not fit this host before either, that is not the edit's doing.
+func (f *Flow) newProblems(was, c *flow.Component) []error {
+	if len(c.Problems) > 0 || c.Signature == was.Signature {
+		return c.Problems
+	}
+	if problems := f.cfg.Engine.Check(c); len(problems) > 0 && len(f.cfg.Engine.Check(was)) == 0 {
+		return problems
+	}
+	return nil
 }
 
 // stopInvalidated stops, as part of the edit, what it makes invalid, if it may. It reports whether there was any.
-func stopInvalidated(e *Editing, result *Result, changes []flow.Change) bool {
+func (f *Flow) stopInvalidated(e *Editing, result *Result, changes []flow.Change) bool {
 	deletes := slices.ContainsFunc(changes, func(c flow.Change) bool { return c.Op == flow.Removed })
 	if e.exact || !e.StopInvalid && (!e.Live || !deletes) {
 		return false
 	}
-	broken := invalidated(e.Before, result.View)
+	broken, _ := f.invalidated(e.Before, result.View)
 	for _, c := range broken {
 		state := flow.StateOf(flow.Edit(e.Draft, e.Get(c.ID)))
 		if *state = flow.Enabled; c.Kind == flow.ServiceKind {
