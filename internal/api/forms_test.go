@@ -77,5 +77,5 @@ func TestTrialOfADraftThatIsAppliedAlready(t *testing.T) {
 	steps := []obj{{"method": "POST", "path": "/parameter-contexts", "body": obj{"component": context}}}
 	r.do("POST /millrace/edits", obj{"steps": steps})
 	r.do("POST /millrace/evaluate", obj{"steps": steps, "expression": "a"}).has("result", "a")
-	r.send("POST /millrace/edits", obj{"steps": steps}).is(409, "")
+	r.do("POST /millrace/edits", obj{"steps": steps}).has("label", "No change")
 }
