@@ -129,12 +129,13 @@ type sumKind struct {
 }
 
 // A sum keeps whole numbers, doubles and decimals apart, so that none rounds another.
+// A double of few digits, such as a price, is added as a decimal.
 type sum struct {
 	*sumKind
-	n, longs   int64
-	doubles    float64
-	hasDoubles bool
-	decimals   *apd.Decimal // nil if there was none, and the longs have not overflowed
+	n, longs int64
+	doubles  float64
+	binaries int64        // how many of the n were doubles
+	decimals *apd.Decimal // nil if there was none, and the longs have not overflowed
 }
 
 func (s *sum) add(e *env, args []value) {
@@ -144,7 +145,7 @@ func (s *sum) add(e *env, args []value) {
 	case isWhole(v.Kind()):
 		s.addLong(e, long(v))
 	case isBinary(v.Kind()):
-		s.doubles, s.hasDoubles = s.doubles+double(v), true
+		s.addDouble(e, double(v))
 	default:
 		s.addDecimal(e.decimal(s.at, 0, v))
 	}
@@ -159,6 +160,15 @@ func (s *sum) addLong(e *env, n int64) {
 	}
 }
 
+func (s *sum) addDouble(e *env, f float64) {
+	s.binaries++
+	if whole, scale, ok := unscaled(f); ok {
+		s.addDecimal(e.decimals[0].SetFinite(int64(whole), int32(-scale)))
+	} else {
+		s.doubles += f
+	}
+}
+
 func (s *sum) addDecimal(d *apd.Decimal) {
 	if s.decimals == nil {
 		s.decimals = new(apd.Decimal)
@@ -168,7 +178,7 @@ func (s *sum) addDecimal(d *apd.Decimal) {
 
 func (s *sum) merge(e *env, later accumulator) {
 	other := later.(*sum)
-	s.n, s.doubles, s.hasDoubles = s.n+other.n, s.doubles+other.doubles, s.hasDoubles || other.hasDoubles
+	s.n, s.doubles, s.binaries = s.n+other.n, s.doubles+other.doubles, s.binaries+other.binaries
 	if s.addLong(e, other.longs); other.decimals != nil {
 		s.addDecimal(other.decimals)
 	}
@@ -182,16 +192,20 @@ func (s *sum) result(e *env) value {
 	switch {
 	case s.n == 0:
 		return record.Null()
-	case s.decimals == nil && s.longs == 0 && s.hasDoubles:
-		return record.DoubleValue(s.doubles / float64(divisor))
-	case s.decimals == nil && !s.hasDoubles && (s.whole || !s.average):
+	case s.binaries == s.n:
+		total := s.doubles
+		if s.decimals != nil {
+			total += e.decimalValue(s.at, e.decimals[0].Set(s.decimals)).Float64()
+		}
+		return record.DoubleValue(divideDoubles(total, float64(divisor)))
+	case s.decimals == nil && s.binaries == 0 && (s.whole || !s.average):
 		return record.LongValue(s.longs / divisor)
 	}
 	total := e.decimals[0].SetInt64(s.longs)
 	if s.decimals != nil {
 		s.at.computed(exact.Add(total, total, s.decimals))
 	}
-	if s.hasDoubles {
+	if s.doubles != 0 {
 		s.at.computed(exact.Add(total, total, e.decimal(s.at, 1, record.DoubleValue(s.doubles))))
 	}
 	if count := e.decimals[1].SetInt64(divisor); s.whole {

@@ -18,22 +18,22 @@ type arithmetic struct {
 var arithmetics = map[string]*arithmetic{
 	"+": {
 		addLongs,
-		func(a, b float64) float64 { return a + b },
+		addDoubles,
 		func(at pos, z, a, b *apd.Decimal) { at.computed(exact.Add(z, a, b)) },
 	},
 	"-": {
 		func(a, b int64) (int64, bool) { return a - b, (a-b < a) == (b > 0) },
-		func(a, b float64) float64 { return a - b },
+		func(a, b float64) float64 { return addDoubles(a, -b) },
 		func(at pos, z, a, b *apd.Decimal) { at.computed(exact.Sub(z, a, b)) },
 	},
 	"*": {
 		multiplyLongs,
-		func(a, b float64) float64 { return a * b },
+		multiplyDoubles,
 		func(at pos, z, a, b *apd.Decimal) { at.computed(exact.Mul(z, a, b)) },
 	},
 	"/": {
 		func(a, b int64) (int64, bool) { return a / b, a != math.MinInt64 || b != -1 },
-		func(a, b float64) float64 { return a / b },
+		divideDoubles,
 		func(at pos, z, a, b *apd.Decimal) { divide(at, z, a, b) },
 	},
 	"MOD": {
