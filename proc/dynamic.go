@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"iter"
+	"reflect"
 
 	"millrace/lang/el"
 )
@@ -82,6 +83,25 @@ func DynamicOf[T any](d *Dynamic, parse func(text string) (T, error)) *Props[T] 
 	}
 	return props
 }
+
+// UseEach makes each added property name a controller service, as [Use] does for a declared one.
+func UseEach[T any](d *Dynamic) *Services[T] {
+	services := &Services[T]{}
+	d.spec.d.DynamicService = reflect.TypeFor[T]()
+	d.add = func(name string) *Property {
+		h := &Service[T]{id: newProp(name, parseString)}
+		h.id.p.Service = d.spec.d.DynamicService
+		services.all, d.spec.resources = append(services.all, h), append(d.spec.resources, h)
+		return h.id.p
+	}
+	return services
+}
+
+// Services is the handle of added properties that name controller services.
+type Services[T any] struct{ all []*Service[T] }
+
+// All returns the properties, sorted by name. The slice is read-only.
+func (s *Services[T]) All() []*Service[T] { return s.all }
 
 // Props is the handle of added properties whose values are the same for every FlowFile. They are sorted by name.
 type Props[T any] struct {

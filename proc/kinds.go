@@ -41,15 +41,16 @@ func (s *Spec) Bool(name string) *Prop[bool] {
 
 // Enum declares a property that has one of the values, as flows store them.
 func (s *Spec) Enum(name string, values ...string) *Prop[string] {
-	h := Parsed(s, name, func(text string) (string, error) {
+	return Parsed(s, name, func(text string) (string, error) {
 		if !slices.Contains(values, text) {
 			return "", fmt.Errorf(`which is not one of "%s"`, strings.Join(values, `", "`))
 		}
 		return text, nil
-	})
-	h.p.Values = values
-	return h
+	}).Offers(values...)
 }
+
+// Offers lists the values that a form shows to choose from. The property's parser still decides what is valid.
+func (h *Prop[T]) Offers(values ...string) *Prop[T] { h.p.Values = values; return h }
 
 // AtLeast is a check for [Prop.Check].
 func AtLeast[T cmp.Ordered](least T) func(T) error {

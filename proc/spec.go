@@ -1,6 +1,9 @@
 package proc
 
-import "slices"
+import (
+	"reflect"
+	"slices"
+)
 
 // A Spec collects what a spec function declares. It is valid only during that function.
 type Spec struct {
@@ -27,26 +30,27 @@ type Spec struct {
 
 // A Description is what a spec says of its type. It yields the docs page and the descriptors.
 type Description struct {
-	Doc           string
-	Tags          []string
-	LookupKeys    []string // see [Spec.LookupKeys]
-	Stable        bool
-	Effect        Effect
-	Owes          bool // it declares a [Debt]
-	Restrictions  []Permission
-	NodeBound     bool
-	Unscheduled   bool
-	DefaultPeriod string // the schedule of a new processor
-	Input         Input
-	StateDoc      string // empty if the type keeps no state
-	AnnotationDoc string // empty if the type takes no annotation data
-	DynamicDoc    string // empty if users cannot add properties
-	DynamicScope  Scope
-	DynamicFormat Format
-	Properties    []*Property
-	Relationships []*Rel // those that the spec names, in use or not
-	RuleRelDoc    string // empty unless each added property is a relationship too
-	Attributes    []WrittenAttribute
+	Doc            string
+	Tags           []string
+	LookupKeys     []string // see [Spec.LookupKeys]
+	Stable         bool
+	Effect         Effect
+	Owes           bool // it declares a [Debt]
+	Restrictions   []Permission
+	NodeBound      bool
+	Unscheduled    bool
+	DefaultPeriod  string // the schedule of a new processor
+	Input          Input
+	StateDoc       string // empty if the type keeps no state
+	AnnotationDoc  string // empty if the type takes no annotation data
+	DynamicDoc     string // empty if users cannot add properties
+	DynamicScope   Scope
+	DynamicFormat  Format
+	DynamicService reflect.Type // the interface of the services that added properties name, or nil
+	Properties     []*Property
+	Relationships  []*Rel // those that the spec names, in use or not
+	RuleRelDoc     string // empty unless each added property is a relationship too
+	Attributes     []WrittenAttribute
 }
 
 // A WrittenAttribute is an attribute that a type sets.

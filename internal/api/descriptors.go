@@ -2,6 +2,7 @@ package api
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 
 	"millrace/internal/flow"
@@ -64,7 +65,7 @@ func init() {
 			if p := config.Declared(name); p != nil {
 				return descriptorEntity{c.declaredDescriptor(config, p)}, nil
 			}
-			d := addedDescriptor(config, name)
+			d := c.addedDescriptor(config, name)
 			d.Sensitive = d.Sensitive || c.flag("sensitive", false)
 			return descriptorEntity{d}, nil
 		}).param("propertyName", "string", "Its name.").param("sensitive", "boolean", "Describe an added property as a secret.")
@@ -98,7 +99,7 @@ func (c *call) configuration(config *flow.Configurable) configuration {
 			out.SensitiveDynamic = append(out.SensitiveDynamic, name)
 		}
 		if full {
-			out.Descriptors.add(name, addedDescriptor(config, name))
+			out.Descriptors.add(name, c.addedDescriptor(config, name))
 		}
 	}
 	if full && out.Descriptors == nil {
@@ -116,15 +117,21 @@ func (c *call) declaredDescriptor(config *flow.Configurable, p *proc.Property) d
 	for _, value := range p.Values {
 		d.AllowableValues = append(d.AllowableValues, allowableValue{namedValue{value, value}, true})
 	}
-	if p.Service != nil {
-		d.Service, d.ServiceBundle, d.AllowableValues = proc.APIName(p.Service), &flow.OwnBundle, []allowableValue{}
-		for _, s := range c.view.VisibleServices(config.GroupID) {
-			if t := s.Lookup(flow.ServiceKind); t != nil && t.Provides(p.Service) && s.ID != config.ID {
-				d.AllowableValues = append(d.AllowableValues, allowableValue{namedValue{s.Name, s.ID}, c.permissions(s).CanRead})
-			}
+	c.offerServices(&d, config, p.Service)
+	return d
+}
+
+// offerServices lists the services that a property can name, if it asks for an interface.
+func (c *call) offerServices(d *descriptor, config *flow.Configurable, api reflect.Type) {
+	if api == nil {
+		return
+	}
+	d.Service, d.ServiceBundle, d.AllowableValues = proc.APIName(api), &flow.OwnBundle, []allowableValue{}
+	for _, s := range c.view.VisibleServices(config.GroupID) {
+		if t := s.Lookup(flow.ServiceKind); t != nil && t.Provides(api) && s.ID != config.ID {
+			d.AllowableValues = append(d.AllowableValues, allowableValue{namedValue{s.Name, s.ID}, c.permissions(s).CanRead})
 		}
 	}
-	return d
 }
 
 func dependenciesOf(p *proc.Property) (list []dependency) {
@@ -134,11 +141,12 @@ func dependenciesOf(p *proc.Property) (list []dependency) {
 	return list
 }
 
-func addedDescriptor(config *flow.Configurable, name string) descriptor {
+func (c *call) addedDescriptor(config *flow.Configurable, name string) descriptor {
 	d := descriptor{Name: name, DisplayName: name, Dynamic: true, Sensitive: config.Descriptors[name].Sensitive, ELScope: scopeTexts[proc.NoExpressions]}
 	if t := config.Lookup(config.Kind); t != nil {
 		described := t.Describe()
 		d.Description, d.SupportsEL, d.ELScope = described.DynamicDoc, described.DynamicScope != proc.NoExpressions, scopeTexts[described.DynamicScope]
+		c.offerServices(&d, config, described.DynamicService)
 	}
 	return d
 }

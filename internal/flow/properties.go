@@ -145,6 +145,8 @@ func (c *Configurable) tidy() {
 		if p := c.Declared(name); p != nil {
 			wasSecret := slices.ContainsFunc(p.OldNames, func(old string) bool { return given[old].Sensitive })
 			d = Descriptor{Sensitive: p.Sensitive || d.Sensitive || wasSecret, Service: p.Service != nil}
+		} else if t.Describe().DynamicService != nil {
+			d.Service = true
 		}
 		if c.Properties[name] = &value; d.Sensitive || d.Service {
 			c.Descriptors[name] = d
