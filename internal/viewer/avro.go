@@ -1,19 +1,20 @@
 package viewer
 
 import (
-	"bytes"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 	"github.com/twmb/avro"
-	"github.com/twmb/avro/ocf"
+
+	container "millrace/record/avro"
 )
 
 // maxAvroValues is how many values one record may have. Nulls take no bytes, so the size of a block does not bound them.
@@ -21,8 +22,11 @@ const maxAvroValues = 200_000
 
 // An avroFile decodes values into the forms in which they are shown.
 type avroFile struct {
-	*ocf.Reader
-	values int // of the record being read
+	*container.File
+	schema *avro.Schema
+	block  []byte // what is left of it
+	left   int64  // values in block
+	values int    // of the record being read
 }
 
 func (r *reading) openAvro() (f *avroFile, err error) {
@@ -32,11 +36,28 @@ func (r *reading) openAvro() (f *avroFile, err error) {
 		opts = append(opts, avro.CustomType{AvroType: kind, Decode: f.show})
 	}
 	r.source.allowRecord()
-	f.Reader, err = ocf.NewReader(r.open(), ocf.WithMaxBlockBytes(MaxRecord), ocf.WithMaxDecompressedBlockBytes(MaxRecord), ocf.WithSchemaOpts(opts...))
+	f.File, err = container.Open(r.open())
 	if r.source.fence = 0; err != nil {
+		return nil, err
+	}
+	f.MaxBlock = MaxRecord
+	if f.schema, err = avro.Parse(f.Schema(), opts...); err != nil {
 		return nil, fmt.Errorf("it is not an Avro file with a schema: %w", err)
 	}
 	return f, nil
+}
+
+func (f *avroFile) next() (datum any, err error) {
+	for f.left == 0 {
+		if f.left, f.block, err = f.Block(); err != nil {
+			return nil, err
+		}
+	}
+	f.left--
+	if f.block, err = f.schema.Decode(f.block, &datum); errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	return datum, err
 }
 
 func (f *avroFile) show(v any, node *avro.SchemaNode) (any, error) {
@@ -114,14 +135,13 @@ func (r *reading) avroTable() error {
 	if err != nil {
 		return err
 	}
-	defer f.Close()
-	t, fields := r.tabulate(), f.Schema().Root().Fields
+	t, fields := r.tabulate(), f.schema.Root().Fields
 	for _, field := range fields {
 		t.put(nil, field.Name, nil)
 	}
 	for more := true; more; f.values = 0 {
-		var datum any
-		if err := f.Decode(&datum); errors.Is(err, io.EOF) {
+		datum, err := f.next()
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return fmt.Errorf("record %d: %w", t.offered+1, err)
@@ -145,6 +165,5 @@ func (r *reading) avroSchema() error {
 	if err != nil {
 		return err
 	}
-	defer f.Close()
-	return r.indented(bytes.NewReader(f.Metadata()["avro.schema"]))
+	return r.indented(strings.NewReader(f.Schema()))
 }

@@ -47,6 +47,7 @@ type Field struct {
 
 // A Pattern is a compiled expression. It is safe for concurrent use.
 type Pattern struct {
+	outer    []string
 	re       *javaregex.Regexp
 	fields   []Field
 	captures []capture
@@ -71,7 +72,7 @@ func Compile(expression string, opts Options) (*Pattern, error) {
 	if err != nil {
 		return nil, x.blame(expression, err)
 	}
-	p := &Pattern{re: re}
+	p := &Pattern{re: re, outer: x.outer}
 	for group, name := range re.GroupNames() {
 		if err := p.addCapture(group, cmp.Or(x.fields[name], name)); err != nil {
 			return nil, err
@@ -99,6 +100,9 @@ func (p *Pattern) addCapture(group int, field string) error {
 // Fields returns the fields in the order of the expression. The slice is read-only.
 func (p *Pattern) Fields() []Field { return p.fields }
 
+// OuterFields returns the names in %{NAME:field}, less those inside a pattern that has a field name itself. The slice is read-only.
+func (p *Pattern) OuterFields() []string { return p.outer }
+
 // Regexp returns the expanded expression.
 func (p *Pattern) Regexp() *javaregex.Regexp { return p.re }
 
@@ -113,6 +117,8 @@ type expander struct {
 	out         strings.Builder
 	fields      map[string]string // by the name of the group made for each
 	open, used  []string
+	outer       []string
+	inField     bool
 }
 
 func (x *expander) expand(text string) error {
@@ -151,9 +157,13 @@ func (x *expander) refer(name, field string) error {
 		x.fields[group] = cmp.Or(field, name)
 		x.out.WriteString("(?<" + group + ">")
 	}
-	x.open = append(x.open, name)
+	inField := x.inField
+	if own, _, _ := parseField(field); own != "" && own != "UNWANTED" && !inField { // a fault in it is reported later
+		x.outer = append(x.outer, own)
+	}
+	x.open, x.inField = append(x.open, name), inField || field != ""
 	err := x.expand(definition)
-	x.open = x.open[:len(x.open)-1]
+	x.open, x.inField = x.open[:len(x.open)-1], inField
 	x.out.WriteByte(')')
 	return err
 }

@@ -131,7 +131,9 @@ func (f *formatter) single(t *record.Type, path string) record.Value {
 		def = def.withText("logicalType", t.Kind.String())
 	case record.KindTime, record.KindTimestamp:
 		unit := "-millis"
-		if t.Scale > 0 {
+		if t.Scale == nanos && t.Kind == record.KindTimestamp {
+			unit = "-nanos"
+		} else if t.Scale > 0 {
 			unit = "-micros"
 		}
 		def = def.withText("logicalType", t.Kind.String()+unit)

@@ -15,37 +15,47 @@ import (
 // Parse reads an Avro record schema. Its AvroText is the text as Avro's own library would print it again.
 // With strict, names must be Avro names and defaults must have their fields' types.
 func Parse(text string, strict bool) (*record.Schema, error) {
+	layout, err := ParseLayout(text, strict)
+	if err != nil {
+		return nil, err
+	}
+	if layout.Base != Record {
+		return nil, errors.New(`the schema's "type" must be "record"`)
+	}
+	return layout.Type.Schema, nil
+}
+
+// ParseLayout is Parse for a schema of any type, and says how its values are encoded too.
+func ParseLayout(text string, strict bool) (*Layout, error) {
 	tree, err := json.Parse(text, true)
 	if err != nil {
 		return nil, err
 	}
-	p := parser{strict: strict, named: map[string]*record.Type{}}
+	p := parser{strict: strict, named: map[string]*Layout{}}
 	root, err := p.node(tree, "")
 	if err != nil {
 		return nil, err
-	}
-	if root.label == "union" || root.Type.Kind != record.KindRecord {
-		return nil, errors.New(`the schema's "type" must be "record"`)
 	}
 	for _, settle := range p.defaults {
 		if err := settle(); err != nil {
 			return nil, err
 		}
 	}
-	schema := root.Type.Schema
-	schema.ID.Name, schema.AvroText = schema.Name, jsonText(root.normal)
-	return schema, nil
+	if schema := root.Type.Schema; root.Base == Record {
+		schema.ID.Name, schema.AvroText = schema.Name, jsonText(root.normal)
+	}
+	return root.Layout, nil
 }
 
 type parser struct {
 	strict   bool
-	named    map[string]*record.Type // by full name
-	defaults []func() error          // run last, since one may be of a record that is still being defined
+	named    map[string]*Layout // by full name
+	defaults []func() error     // run last, since one may be of a record that is still being defined
 }
 
 // node is a parsed type.
 type node struct {
-	*record.Type
+	*Layout
 	nullable bool
 	label    string       // what no two members of a union may share
 	normal   record.Value // its JSON in normal form
@@ -72,18 +82,18 @@ func (p *parser) node(v record.Value, space string) (node, error) {
 
 func (p *parser) reference(name, space string) (node, error) {
 	if kind, ok := primitives[name]; ok {
-		return node{record.TypeOf(kind), name == "null", name, record.StringValue(name)}, nil
+		return node{&Layout{Base: baseNamed(name), Type: record.TypeOf(kind)}, name == "null", name, record.StringValue(name)}, nil
 	}
 	for _, full := range []string{qualify(name, space), name} {
-		if t := p.named[full]; t != nil {
-			return node{Type: t, label: full, normal: record.StringValue(relative(full, space))}, nil
+		if l := p.named[full]; l != nil {
+			return node{Layout: l, label: full, normal: record.StringValue(relative(full, space))}, nil
 		}
 	}
 	return node{}, fmt.Errorf("%s is not an Avro type, nor the name of one defined earlier", record.Quote(name))
 }
 
 func (p *parser) union(members []record.Value, space string) (node, error) {
-	union, seen := node{label: "union"}, map[string]bool{}
+	union, seen := node{Layout: &Layout{Base: Union}, label: "union"}, map[string]bool{}
 	var types []*record.Type
 	var normal []record.Value
 	for _, v := range members {
@@ -100,6 +110,7 @@ func (p *parser) union(members []record.Value, space string) (node, error) {
 		default:
 			types = append(types, m.Type)
 		}
+		union.Parts = append(union.Parts, m.Layout)
 		seen[m.label], normal = true, append(normal, m.normal)
 	}
 	if len(types) == 0 {
@@ -136,9 +147,12 @@ func (p *parser) collection(def object, kind, space string) (node, error) {
 		return node{}, fmt.Errorf("the %s lacks %q", kind, key)
 	}
 	elem, err := p.node(def.get(key), space)
+	if err != nil {
+		return node{}, err
+	}
 	t.Elem, t.NullElems = elem.Type, elem.nullable
 	normal := object{}.with("type", def.get("type")).with(key, elem.normal).withRest(def)
-	return node{Type: t, label: kind, normal: normal.value()}, err
+	return node{Layout: &Layout{Base: baseNamed(kind), Type: t, Parts: []*Layout{elem.Layout}}, label: kind, normal: normal.value()}, nil
 }
 
 func (p *parser) namedType(def object, kind, outer string) (node, error) {
@@ -155,7 +169,8 @@ func (p *parser) namedType(def object, kind, outer string) (node, error) {
 		return node{}, fmt.Errorf("%q is defined twice. Refer to it by name the second time", full)
 	}
 	t := new(record.Type)
-	p.named[full] = t
+	layout := &Layout{Base: baseNamed(kind), Type: t, Name: name}
+	p.named[full] = layout
 	normal := object{}.with("type", def.get("type")).with("name", record.StringValue(name))
 	if space != outer {
 		normal = normal.with("namespace", record.StringValue(space))
@@ -167,17 +182,18 @@ func (p *parser) namedType(def object, kind, outer string) (node, error) {
 		normal, err = normal.with("symbols", def.get("symbols")), p.enum(t, def)
 	case "fixed":
 		normal, *t = normal.with("size", def.get("size")), *logical(def, kind, record.TypeOf(record.KindBytes))
-		if size, ok := def.get("size").Int64(); !ok || size < 0 {
+		size, ok := def.get("size").Int64()
+		if layout.Size = int(size); !ok || size < 0 || size > record.MaxRecordBytes {
 			err = fmt.Errorf(`the fixed %q needs a "size"`, name)
 		}
 	default:
 		*t = *record.RecordOf(&record.Schema{Name: name, Namespace: space})
 		var fields record.Value
-		fields, err = p.fields(t.Schema, def.get("fields"))
+		fields, err = p.fields(layout, def.get("fields"))
 		normal = normal.with("fields", fields)
 	}
 	normal = normal.withRest(def, "namespace", "aliases").with("aliases", def.get("aliases"))
-	return node{Type: t, label: full, normal: normal.value()}, err
+	return node{Layout: layout, label: full, normal: normal.value()}, err
 }
 
 func (p *parser) enum(t *record.Type, def object) error {
@@ -196,8 +212,9 @@ func (p *parser) enum(t *record.Type, def object) error {
 	return nil
 }
 
-// fields defines the fields of s, and returns their normal form.
-func (p *parser) fields(s *record.Schema, list record.Value) (record.Value, error) {
+// fields defines the fields of a record, and returns their normal form.
+func (p *parser) fields(layout *Layout, list record.Value) (record.Value, error) {
+	s := layout.Type.Schema
 	if list.Kind() != record.KindArray {
 		return list, fmt.Errorf(`the record %q needs a list of "fields"`, s.Name)
 	}
@@ -219,7 +236,7 @@ func (p *parser) fields(s *record.Schema, list record.Value) (record.Value, erro
 		}
 		fields[i] = record.Field{Name: name, Type: n.Type, Required: !n.nullable, Aliases: def.texts("aliases")}
 		p.defaults = append(p.defaults, func() error { return p.setDefault(&fields[i], def.get("default")) })
-		normal[i] = normalField(def, n.normal)
+		normal[i], layout.Parts = normalField(def, n.normal), append(layout.Parts, n.Layout)
 	}
 	s.Define(fields)
 	return record.ArrayValue(normal), nil
@@ -272,8 +289,12 @@ func logical(def object, base string, plain *record.Type) *record.Type {
 		return record.TypeOf(record.KindTimestamp)
 	case "timestamp-micros long":
 		return &record.Type{Kind: record.KindTimestamp, Scale: micros}
-	case "uuid string":
-		return record.TypeOf(record.KindUUID)
+	case "timestamp-nanos long":
+		return &record.Type{Kind: record.KindTimestamp, Scale: nanos}
+	case "uuid string", "uuid fixed":
+		if size, _ := def.get("size").Int64(); base == "string" || size == uuidSize {
+			return record.TypeOf(record.KindUUID)
+		}
 	case "decimal bytes", "decimal fixed":
 		precision, _ := def.get("precision").Int64()
 		if scale, _ := def.get("scale").Int64(); precision > 0 && 0 <= scale && scale <= min(precision, record.MaxNumberLength) {
@@ -283,8 +304,10 @@ func logical(def object, base string, plain *record.Type) *record.Type {
 	return plain
 }
 
-// micros is the Scale of a time in microseconds.
-const micros = 6
+// The Scale of a time in microseconds and in nanoseconds.
+const micros, nanos = 6, 9
+
+const uuidSize = 16
 
 func qualify(name, space string) string {
 	if space == "" || strings.Contains(name, ".") {

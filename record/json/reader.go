@@ -24,6 +24,8 @@ type ReadOptions struct {
 	// MaxString is the most characters that a string may have; 0 sets no limit of its own.
 	MaxString int
 	Keep      record.Keep
+	// Reshape, if set, turns the text of each object into that of the one to read in its place.
+	Reshape func(object []byte) ([]byte, error)
 }
 
 // Reader reads objects that stand alone, in a row, or in arrays. It implements record.Reader.
@@ -35,8 +37,13 @@ type Reader struct {
 
 // NewReader returns a reader of the content that open returns, in UTF-8 unless it has a byte order mark.
 func NewReader(open func() *io.SectionReader, opts ReadOptions) (*Reader, error) {
-	r := &Reader{schema: opts.Schema, converter: record.Converter{Formats: opts.Formats, FromJSON: true, Keep: opts.Keep}}
-	r.cursor = newCursor(func() (io.Reader, error) { return charset.Decode(open(), nil) }, opts)
+	return NewTextReader(func() (io.Reader, error) { return charset.Decode(open(), nil) }, opts)
+}
+
+// NewTextReader is NewReader for text that is UTF-8 already. open may be called several times.
+func NewTextReader(open func() (io.Reader, error), opts ReadOptions) (*Reader, error) {
+	r := &Reader{schema: opts.Schema, converter: record.Converter{Formats: opts.Formats, FromJSON: opts.Reshape == nil, Keep: opts.Keep}}
+	r.cursor = newCursor(open, opts)
 	if r.schema == nil {
 		if err := r.infer(); err != nil {
 			r.Close()
@@ -47,6 +54,16 @@ func NewReader(open func() *io.SectionReader, opts ReadOptions) (*Reader, error)
 	return r, nil
 }
 
+func (r *Reader) next() ([]byte, error) {
+	text, err := r.cursor.next()
+	if reshape := r.cursor.opts.Reshape; err == nil && reshape != nil {
+		if text, err = reshape(text); err != nil {
+			return nil, r.cursor.atRecord(err)
+		}
+	}
+	return text, err
+}
+
 var arenas = sync.Pool{New: func() any { return new(record.Arena) }}
 
 func (r *Reader) infer() error {
@@ -55,7 +72,7 @@ func (r *Reader) infer() error {
 	inference := record.NewInference(r.converter.Formats)
 	for {
 		arena.Reset()
-		text, err := r.cursor.next()
+		text, err := r.next()
 		if errors.Is(err, io.EOF) {
 			r.schema = inference.Schema()
 			return nil
@@ -80,7 +97,7 @@ func (r *Reader) Read(b *record.Batch) error {
 	b.Reset(r.schema)
 	r.converter.Arena = &b.Arena
 	for !b.Full() {
-		text, err := r.cursor.next()
+		text, err := r.next()
 		if errors.Is(err, io.EOF) && b.Len() > 0 {
 			break
 		} else if err != nil {
