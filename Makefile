@@ -50,7 +50,7 @@ screenshot: build
 bench-canvas: build
 	cd web && npx playwright test --config e2e/bench.config.ts
 
-# nipyapi, Schemathesis and tools/ against the real binary. It needs Python 3.11 or later.
+# nipyapi, Schemathesis, fastavro, pyarrow and tools/ against the real binary. It needs Python 3.11 or later.
 test-clients: build $(VENV)/installed
 	$(VENV)/bin/pytest -q
 

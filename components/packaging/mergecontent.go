@@ -1,7 +1,6 @@
 package packaging
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -23,6 +22,7 @@ const (
 
 // A merger holds MergeContent's settings.
 type merger struct {
+	metadata                           *proc.Prop[string]
 	strategy, format, insertion, level *proc.Prop[string]
 	attributes                         binning.AttributeStrategy
 	correlation, tarTime               *proc.PerFile[string]
@@ -47,18 +47,12 @@ func mergeContent(s *proc.Spec) proc.Run {
 		Doc("Fill bins by count and size, or put the pieces of a split together again by their fragment.identifier, fragment.index and fragment.count.")
 	packing := m.strategy.Is(binPacking)
 	m.format = s.Enum("Merge Format", asTar, asZip, asStreamV3, asStreamV2, asTarV1, asConcatenation, asAvro).Default(asConcatenation).
-		Check(func(name string) error {
-			if _, ok := mergeFormats[name]; !ok {
-				return errors.New("which needs the Avro record format, and Millrace does not have that yet")
-			}
-			return nil
-		}).
-		Doc("What a bin becomes. A package of version 1 holds one FlowFile, so each gets its own. Avro cannot be used yet.")
+		Doc("What a bin becomes. A package of version 1 holds one FlowFile, so each gets its own. Avro files merge if they have the schema and codec of the first.")
 	m.attributes = binning.DeclareAttributeStrategy(s)
 	m.correlation = s.String("Correlation Attribute Name").Optional().When(packing).
 		Doc("The name of an attribute. Only FlowFiles with the same value of it share a bin.").PerFile()
-	s.Enum("Metadata Strategy", "Use First Metadata", "Keep Only Common Metadata", "Do Not Merge Uncommon Metadata", "Ignore Metadata").
-		Was("mergecontent-metadata-strategy").Default("Do Not Merge Uncommon Metadata").When(m.format.Is(asAvro)).
+	m.metadata = s.Enum("Metadata Strategy", firstMetadata, commonMetadata, sameMetadata, noMetadata).
+		Was("mergecontent-metadata-strategy").Default(sameMetadata).When(m.format.Is(asAvro)).
 		Doc("What becomes of the metadata in Avro files' headers.")
 	m.minCount = s.Int("Minimum Number of Entries").Default("1").Check(proc.AtLeast(1)).When(packing).Doc("The FlowFiles that a bin waits for.")
 	m.maxCount = s.Int("Maximum Number of Entries").Default("1000").Check(proc.AtLeast(1)).When(packing).Doc("The most FlowFiles in a bin.")

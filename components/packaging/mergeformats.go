@@ -16,6 +16,7 @@ import (
 
 	"millrace/components/packaging/flowpack"
 	"millrace/proc"
+	"millrace/record/avro"
 )
 
 // The values of "Merge Format".
@@ -43,6 +44,7 @@ var mergeFormats = map[string]mergeFormat{
 	asStreamV3:      packageFormat(flowpack.V3),
 	asStreamV2:      packageFormat(flowpack.V2),
 	asTarV1:         packageFormat(flowpack.V1),
+	asAvro:          {".avro", always(avro.MediaType), (*merging).avro},
 }
 
 func always(mediaType string) func([]*proc.File) string {

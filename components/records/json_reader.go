@@ -2,6 +2,7 @@ package records
 
 import (
 	"fmt"
+	"io"
 	"math"
 
 	"millrace/proc"
@@ -12,10 +13,50 @@ import (
 func init() { proc.RegisterService("org.apache.nifi.json.JsonTreeReader", jsonTreeReader) }
 
 func jsonTreeReader(s *proc.Spec) proc.Enable[record.Reading] {
-	const atRoot, atField, wholeDocument, selectedPart = "ROOT_NODE", "NESTED_FIELD", "WHOLE_JSON", "SELECTED_PART"
-	const standard, lenient = "STANDARD", "LENIENT"
 	s.Doc("Reads records from JSON objects: one, an array of them, or one after another.").Stable().Pure()
 	s.Tags("json", "jsonl", "record", "reader", "parse")
+	tree := declareTreeReading(s)
+	lenient := declareLeniency(s)
+	dates := declareDateFormats(s)
+
+	return enable[record.Reading](reading(func(src record.Source) (record.Reader, error) {
+		opts, open, err := tree.forFile(src)
+		if err != nil {
+			return nil, err
+		}
+		opts.Formats, opts.Lenient = dates.get(), lenient()
+		return json.NewReader(open, opts)
+	}))
+}
+
+func declareMaxString(s *proc.Spec) func() int {
+	maxString := s.Size("Max String Length").Default("20 MB").Check(proc.AtLeast[int64](1)).
+		Doc("The most characters that a string may have.")
+	return func() int { return int(min(maxString.Get(), math.MaxInt32)) }
+}
+
+func declareLeniency(s *proc.Spec) func() bool {
+	const standard, lenient = "STANDARD", "LENIENT"
+	parsing := s.Enum("Parsing Strategy", standard, lenient).Default(standard).
+		Doc("LENIENT also accepts comments, single quotes, bare names, stray commas, control characters in strings, and numbers such as +1 and 01.")
+	s.Migrate(func(properties map[string]string) {
+		replaceFlag(properties, "Allow Comments", parsing.Name(), lenient, standard)
+	})
+	return func() bool { return parsing.Get() == lenient }
+}
+
+// treeReading is the group of properties that the readers of JSON and YAML trees share.
+type treeReading struct {
+	access         *schemaAccess
+	cache          inferenceCache
+	field, applies *proc.Prop[string]
+	maxString      func() int
+}
+
+const wholeDocument = "WHOLE_JSON"
+
+func declareTreeReading(s *proc.Spec) treeReading {
+	const atRoot, atField, selectedPart = "ROOT_NODE", "NESTED_FIELD", "SELECTED_PART"
 	access := declareSchemaAccess(s, schemaInferred, schemaInferred, schemaByName, schemaByText, schemaByReference)
 	cache := declareInferenceCache(s, access)
 	start := s.Enum("Starting Field Strategy", atRoot, atField).Was("starting-field-strategy").Default(atRoot).
@@ -25,37 +66,24 @@ func jsonTreeReader(s *proc.Spec) proc.Enable[record.Reading] {
 	applies := s.Enum("Schema Application Strategy", wholeDocument, selectedPart).Was("schema-application-strategy").
 		Default(selectedPart).When(start.Is(atField), access.strategy.Is(schemaByName, schemaByReference, schemaByText)).
 		Doc("Whether the schema describes the whole document, or the records in the starting field.")
-	maxString := s.Size("Max String Length").Default("20 MB").Check(proc.AtLeast[int64](1)).
-		Doc("The most characters that a string may have.")
-	parsing := s.Enum("Parsing Strategy", standard, lenient).Default(standard).
-		Doc("LENIENT also accepts comments, single quotes, bare names, stray commas, control characters in strings, and numbers such as +1 and 01.")
-	dates := declareDateFormats(s)
-	s.Migrate(func(properties map[string]string) {
-		replaceFlag(properties, "Allow Comments", parsing.Name(), lenient, standard)
-	})
 	s.Validate(func() error {
 		if start.Get() == atField && !field.IsSet() {
 			return fmt.Errorf("%q is required when %q is %q", field.Name(), start.Name(), atField)
 		}
 		return nil
 	})
+	return treeReading{access, cache, field, applies, declareMaxString(s)}
+}
 
-	return enable[record.Reading](reading(func(src record.Source) (record.Reader, error) {
-		schema, open, err := access.forReading(src)
-		if schema != nil && applies.Get() == wholeDocument {
-			schema, err = schemaOfField(schema, field.Get())
-		}
-		if err != nil {
-			return nil, err
-		}
-		if schema == nil {
-			schema = cache.lookup(src)
-		}
-		return json.NewReader(open, json.ReadOptions{
-			Schema: schema, Formats: dates.get(), StartField: field.Get(), Keep: record.Keeping(src),
-			Lenient: parsing.Get() == lenient, MaxString: int(min(maxString.Get(), math.MaxInt32)),
-		})
-	}))
+func (t treeReading) forFile(src record.Source) (json.ReadOptions, func() *io.SectionReader, error) {
+	schema, open, err := t.access.forReading(src)
+	if schema != nil && t.applies.Get() == wholeDocument {
+		schema, err = schemaOfField(schema, t.field.Get())
+	}
+	if schema == nil {
+		schema = t.cache.lookup(src)
+	}
+	return json.ReadOptions{Schema: schema, StartField: t.field.Get(), MaxString: t.maxString(), Keep: record.Keeping(src)}, open, err
 }
 
 // schemaOfField returns the schema of the records in the shallowest field of this name.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"slices"
 	"strconv"
 
 	"millrace/lang/el"
@@ -39,10 +40,12 @@ type writing struct {
 }
 
 // declareWriting declares a writer's schema properties. The caller sets encode.
-func declareWriting(s *proc.Spec) *writing {
+// A format's own write strategies come first, and the first of all is the default.
+func declareWriting(s *proc.Spec, own ...string) *writing {
+	strategies := slices.Concat(own, []string{writeNoSchema, writeSchemaName, writeSchemaText, writeSchemaReference})
 	w := &writing{}
-	w.strategy = s.Enum("Schema Write Strategy", writeNoSchema, writeSchemaName, writeSchemaText, writeSchemaReference).
-		Default(writeNoSchema).Doc("How the FlowFile tells its schema: not at all, by the attribute schema.name, " +
+	w.strategy = s.Enum("Schema Write Strategy", strategies...).
+		Default(strategies[0]).Doc("How the FlowFile tells its schema: not at all, by the attribute schema.name, " +
 		"by the attribute avro.schema, or through a reference writer.")
 	for _, old := range retiredReferences {
 		w.strategy.WasValue(old, writeSchemaReference)

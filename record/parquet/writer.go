@@ -42,7 +42,7 @@ type WriteOptions struct {
 
 // Writer writes records of one schema. It holds one row group in memory.
 type Writer struct {
-	file       *parquet.Writer
+	file       *parquet.GenericWriter[any]
 	root       *column
 	leaves     [][]parquet.Value // the values of the current row, by column
 	row        [1]parquet.Row
@@ -70,7 +70,7 @@ func NewWriter(dst io.Writer, schema *record.Schema, opts WriteOptions) (*Writer
 	}
 	w := &Writer{root: root, leaves: make([][]parquet.Value, p.leaves), budget: opts.Budget, groupBytes: cmp.Or(opts.RowGroupBytes, DefaultRowGroupBytes)}
 	w.converter.Arena = &w.arena
-	w.file = parquet.NewWriter(dst, parquet.NewSchema(cmp.Or(schema.Name, "nifiRecord"), node),
+	w.file = parquet.NewGenericWriter[any](dst, parquet.NewSchema(cmp.Or(schema.Name, "nifiRecord"), node),
 		parquet.Compression(Codecs[cmp.Or(opts.Codec, "UNCOMPRESSED")]), parquet.DataPageVersion(version), parquet.CreatedBy(createdBy, "1.0.0", "0"),
 		parquet.PageBufferSize(int(cmp.Or(opts.PageBytes, DefaultPageBytes))), parquet.DictionaryMaxBytes(cmp.Or(opts.DictionaryBytes, DefaultDictionaryBytes)))
 	return w, nil
