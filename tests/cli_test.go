@@ -155,18 +155,18 @@ func TestRunPointsAtAMisspelling(t *testing.T) {
 	root.processor("make", "GenerateFlowFile", part{"Custom Text": "${a:toUper()}"})
 	root.processor("put", "PutFile", part{"directory": "out"}, "success", "failure")
 	root.processor("log", "LogAtribute", nil)
-	root.connect("make", "sucess", "put")
+	root.connect("make", "sucxess", "put")
 	w.define(root)
-	w.run(runUntilIdle, 2, "did you mean toUpper? -", `Did you mean "Directory"? `, `Did you mean "LogAttribute"?`, `The flow has "sucess"`)
+	w.run(runUntilIdle, 2, "did you mean toUpper? -", `Did you mean "Directory"? `, `Did you mean "LogAttribute"?`, `The flow has "sucxess"`)
 }
 
 func TestRunWarnsOfARelationshipThatIsNotThere(t *testing.T) {
 	w, root := newWorkdir(t), newGroup("root")
 	root.processor("make", "GenerateFlowFile", nil, "success")["retriedRelationships"] = []string{"failure", "success"}
 	root.member("funnels", "end")
-	root.connect("make", "sucess", "end")
+	root.connect("make", "sucxess", "end")
 	w.define(root)
-	w.run(runUntilIdle, 0, `WARN make: The flow connects or retries`, `take it: "failure", "sucess"`)
+	w.run(runUntilIdle, 0, `WARN make: The flow connects or retries`, `take it: "failure", "sucxess"`)
 }
 
 func TestRunSaysThatAFailureWasDropped(t *testing.T) {

@@ -48,7 +48,7 @@ func (s *stream) collect(w io.Writer, period time.Duration, hasty bool) error {
 			}
 		case err := <-s.ended:
 			if s.chunks = nil; ctx.Err() != nil {
-				return nil
+				return nil //nolint:nilerr // the processor's stop ended the command
 			}
 			if err == nil && len(s.line) > 0 {
 				_, err = w.Write(append(s.line, '\n'))
@@ -90,7 +90,7 @@ func (s *stream) writeLines(w io.Writer, chunk []byte) error {
 // Close waits for the command, which the processor's stop has ended.
 func (s *stream) Close() error {
 	if s.chunks != nil {
-		<-s.ended
+		<-s.ended //nolint:errcheck // it says no more than that
 	}
 	return nil
 }

@@ -184,7 +184,8 @@ func (r *Reader) convert(b *record.Batch) error {
 func (r *Reader) noteGiven(b *record.Batch, rec *record.Record, row []byte) {
 	pairs := b.Values(2 * len(r.scanner.cells))[:0]
 	for column, c := range r.scanner.cells {
-		name, v := "", record.Null()
+		var name string
+		v := record.Null()
 		if text := r.value(row, c); len(text) > 0 {
 			v = record.TextValue(text)
 		}

@@ -58,7 +58,7 @@ func (l *look) takeAll(all []*followed) error {
 			}
 		}
 	}
-	return nil
+	return nil //nolint:nilerr // a stop keeps what was taken so far
 }
 
 func (x *followed) name() string {
