@@ -26,6 +26,7 @@ func TestBackgroundFlushesAndKeepsHouse(t *testing.T) {
 		if read(m.fs, m.store.checkpointPath()) == "" {
 			t.Error("no checkpoint was written")
 		}
+		m.must(m.store.Checkpoint()) // so that the next commit cannot bring on another, which would start a new segment
 		m.create()
 		time.Sleep(time.Second)
 		m.must(noticesDamageToLastFrame(m))
