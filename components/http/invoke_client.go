@@ -38,7 +38,7 @@ func (p *invoker) newClient(*proc.Ctx) (_ *client, err error) {
 	t.MaxIdleConns, t.MaxIdleConnsPerHost, t.DisableKeepAlives, t.IdleConnTimeout = idle, idle, idle == 0, p.idleTimeout.Get()
 	c := &client{Client: http.Client{Transport: t, CheckRedirect: p.checkRedirect}, transport: t}
 	if p.digest.Get() {
-		c.Transport = p.withDigest(t)
+		c.Transport = withDigest(t, p.credentials)
 	}
 	if p.cache.Get() {
 		c.cache = newCache(p.cacheSize.Get())
@@ -63,10 +63,16 @@ func hasLeftOrigin(r *http.Request) bool {
 }
 
 func (p *invoker) checkRedirect(next *http.Request, earlier []*http.Request) error {
-	const mostRedirects = 20
 	if p.redirects.Get() == "False" {
 		return http.ErrUseLastResponse
-	} else if len(earlier) > mostRedirects {
+	}
+	return followRedirect(next, earlier, p.headers)
+}
+
+// followRedirect keeps credentials, and the sensitive ones of headers, from other servers.
+func followRedirect(next *http.Request, earlier []*http.Request, headers []*proc.PerFile[string]) error {
+	const mostRedirects = 20
+	if len(earlier) > mostRedirects {
 		return fmt.Errorf("it was redirected more than %d times", mostRedirects)
 	}
 	if earlier[0].Header["Referer"] == nil {
@@ -75,7 +81,7 @@ func (p *invoker) checkRedirect(next *http.Request, earlier []*http.Request) err
 	if hasLeftOrigin(next) {
 		maps.DeleteFunc(next.Header, func(name string, _ []string) bool {
 			return name == "Authorization" || name == "Cookie" ||
-				slices.ContainsFunc(p.headers, func(h *proc.PerFile[string]) bool { return h.IsSensitive() && strings.EqualFold(h.Name(), name) })
+				slices.ContainsFunc(headers, func(h *proc.PerFile[string]) bool { return h.IsSensitive() && strings.EqualFold(h.Name(), name) })
 		})
 	}
 	return nil
@@ -85,7 +91,7 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
-func (p *invoker) withDigest(plain http.RoundTripper) http.RoundTripper {
+func withDigest(plain http.RoundTripper, credentials func() (user, password string)) http.RoundTripper {
 	// The library closes the body of a 401, even one that it has no answer to and hands on.
 	answering := &digest.Transport{Transport: roundTripper(func(r *http.Request) (*http.Response, error) {
 		response, err := plain.RoundTrip(r)
@@ -96,7 +102,7 @@ func (p *invoker) withDigest(plain http.RoundTripper) http.RoundTripper {
 		}
 		return response, err
 	})}
-	answering.Username, answering.Password = p.credentials()
+	answering.Username, answering.Password = credentials()
 	return roundTripper(func(r *http.Request) (*http.Response, error) {
 		if hasLeftOrigin(r) {
 			return plain.RoundTrip(r)

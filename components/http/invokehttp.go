@@ -107,18 +107,20 @@ func (p *invoker) declareConnection(s *proc.Spec) {
 	p.proxy = declareOwnProxy(s)
 }
 
+func checkUser(user string) error {
+	if strings.Contains(user, ":") {
+		return errors.New("which has a colon")
+	}
+	return nil
+}
+
 const onUnauthorized = "ON_UNAUTHORIZED_RESPONSE"
 
 func (p *invoker) declareCredentials(s *proc.Spec) {
 	p.tokens = proc.Use[oauth.Provider](s, "Request OAuth2 Access Token Provider").Was("oauth2-access-token-provider").Optional().Doc("Gives the bearer token.")
 	p.refresh = s.Enum("OAuth2 Access Token Refresh Strategy", "ON_TOKEN_EXPIRATION", onUnauthorized).Default("ON_TOKEN_EXPIRATION").When(p.tokens.Is()).
 		Doc("Whether a response of 401 also ends a token. That request is not repeated.")
-	p.user = s.String("Request Username").Was("Basic Authentication Username").Optional().Check(func(user string) error {
-		if strings.Contains(user, ":") {
-			return errors.New("which has a colon")
-		}
-		return nil
-	}).Doc("The user, for Basic or Digest authentication.")
+	p.user = s.String("Request Username").Was("Basic Authentication Username").Optional().Check(checkUser).Doc("The user, for Basic or Digest authentication.")
 	p.password = s.String("Request Password").Was("Basic Authentication Password").Optional().Sensitive().Doc("The user's password.")
 	p.digest = s.Bool("Request Digest Authentication Enabled").Was("Digest Authentication").Default("false").When(p.user.Is()).Doc("Use Digest in place of Basic.")
 	s.Validate(func() error {

@@ -22,7 +22,7 @@ func propertiesFile(s *proc.Spec) proc.Enable[table] {
 	s.Tags("enrich", "table", "key", "value", "reload").LookupKeys(oneKey...)
 	path := s.String("Configuration File").Was("configuration-file").Env().
 		Doc("The path of the file, which is in UTF-8. Of a key that comes twice, the last value counts. `${...}` in a value is plain text.")
-	return fileTable(s, path, func(_ *proc.Ctx, data []byte) (map[string]string, error) { return parseProperties(data) })
+	return fileTable[table](s, path, func(_ *proc.Ctx, data []byte) (map[string]string, error) { return parseProperties(data) })
 }
 
 // rewritten matches what NiFi reads otherwise than the library does: spaces at the end of a line, and some escapes.

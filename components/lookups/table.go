@@ -39,8 +39,8 @@ func (t table) Lookup(c *proc.Ctx, at lookup.Keys) (record.Value, bool, error) {
 }
 
 // fileTable makes a service of what parse finds in a file.
-func fileTable(s *proc.Spec, path *proc.Prop[string], parse func(*proc.Ctx, []byte) (map[string]string, error)) proc.Enable[table] {
-	load := func(c *proc.Ctx, limit int) (pairs map[string]string, err error) {
+func fileTable[T ~func(*proc.Ctx) map[string]V, V any](s *proc.Spec, path *proc.Prop[string], parse func(*proc.Ctx, []byte) (map[string]V, error)) proc.Enable[T] {
+	load := func(c *proc.Ctx, limit int) (pairs map[string]V, err error) {
 		data, err := resource.ReadFile(c, path.Get(), limit)
 		if err == nil {
 			pairs, err = parse(c, data)
@@ -53,8 +53,8 @@ func fileTable(s *proc.Spec, path *proc.Prop[string], parse func(*proc.Ctx, []by
 		}
 		return nil
 	})
-	return func(c *proc.Ctx) (table, error) {
-		watched, err := resource.Watch(c, path.Get(), time.Second, func(c *proc.Ctx) (map[string]string, error) {
+	return func(c *proc.Ctx) (T, error) {
+		watched, err := resource.Watch(c, path.Get(), time.Second, func(c *proc.Ctx) (map[string]V, error) {
 			pairs, err := load(c, maxFile)
 			if err == nil && len(pairs) == 0 {
 				c.Warn(resource.About(path, errors.New("the file has no entries, so no lookup finds anything")))

@@ -60,3 +60,11 @@ func (k Keys) Text(name string) (text string, ok bool) {
 	}
 	return "", false
 }
+
+// RecordAsValue turns the results of LookupRecord into those of Lookup.
+func RecordAsValue(r *record.Record, found bool, err error) (record.Value, bool, error) {
+	if !found || err != nil {
+		return record.Value{}, false, err
+	}
+	return record.RecordValue(r), true, nil
+}
