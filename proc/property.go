@@ -195,6 +195,9 @@ func (p *PerFile[T]) IsSet() bool { return p.h.IsSet() }
 // IsSensitive reports whether the value is a secret. Users say so of the properties that they add.
 func (p *PerFile[T]) IsSensitive() bool { return p.h.p.Sensitive }
 
+// Text returns the value before it is evaluated.
+func (p *PerFile[T]) Text() string { return p.h.p.text }
+
 // Is is like [Prop.Is], on the value before it is evaluated.
 func (p *PerFile[T]) Is(values ...string) Cond { return p.h.Is(values...) }
 
