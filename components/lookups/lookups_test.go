@@ -8,6 +8,8 @@ import (
 	"time"
 
 	_ "millrace/components/attributes"
+	_ "millrace/components/recordops"
+	_ "millrace/components/records"
 	"millrace/proc"
 	"millrace/proc/proctest"
 	"millrace/record"
