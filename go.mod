@@ -46,6 +46,7 @@ require (
 )
 
 require (
+	github.com/brianvoe/gofakeit/v7 v7.18.11 // indirect
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/parquet-go/bitpack v1.1.1 // indirect
 	github.com/parquet-go/jsonlite v1.5.7 // indirect

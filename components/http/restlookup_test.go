@@ -45,7 +45,7 @@ func TestRestLookupRequests(t *testing.T) {
 		"PUT|/|||text/plain|a b/c?&+":                        {{"URL": url}, {"request.method": "/m", "request.body": "/k", "mime.type": "/t"}},
 		"|Basic dTpw|":                                       {{"URL": url, "rest-lookup-basic-auth-username": "u", "rest-lookup-basic-auth-password": "p"}},
 		"|Bearer tok|":                                       {{"URL": url, "Authentication Strategy": "OAUTH2", "OAuth2 Access Token Provider": url}},
-		"|Digest username=": {{"URL": url + "/digest", "Authentication Strategy": "BASIC", "Basic Authentication Username": "u", "Use Digest Authentication": "true"}},
+		"|Digest username=":                                  {{"URL": url + "/digest", "Authentication Strategy": "BASIC", "Basic Authentication Username": "u", "Use Digest Authentication": "true"}},
 	} {
 		f := lookUp(t, given[0], given[1], `{"k":"a b/c?&+","m":"put","t":"text/plain"}`)
 		contains(t, string(only(t, f, "find", "success").Content), want)

@@ -75,3 +75,12 @@ func (in *input) place(row *record.Record, err error) error {
 }
 
 var batches = sync.Pool{New: func() any { return new(record.Batch) }}
+
+// newChildSet starts a set in a child of f, for records that have the schema read.
+func newChildSet(f *proc.File, to *proc.Rel, writer *proc.Service[record.Writing], read *record.Schema) (*proc.RecordSet, error) {
+	schema, err := writer.Get().Schema(f, read)
+	if err != nil {
+		return nil, writer.Blame(err)
+	}
+	return proc.NewRecordSet(f.Child(proc.Content{}), to, writer, schema, f)
+}

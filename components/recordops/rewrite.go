@@ -17,6 +17,8 @@ type rewriter struct {
 	original *proc.Rel // gets the input; may be nil
 	// start prepares for a FlowFile, and returns what is to be done with each record.
 	start func(r *rewriting) (step, error)
+	// check may refuse the outcome, after the last record. It may be nil.
+	check func(r *rewriting) error
 }
 
 // A step changes a record as it likes, and emits what is to be written.
@@ -180,6 +182,11 @@ func (r *rewriting) setFor(to *proc.Rel) (*proc.RecordSet, error) {
 }
 
 func (r *rewriting) finish() error {
+	if r.check != nil {
+		if err := r.check(r); err != nil {
+			return err
+		}
+	}
 	if r.always != nil {
 		if _, err := r.setFor(r.always); err != nil {
 			return err
