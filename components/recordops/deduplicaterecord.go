@@ -127,13 +127,14 @@ func (d *deduplicator) each(c *proc.Ctx, f *proc.File) error {
 func (d *deduplicator) sortByCache(c *proc.Ctx, f *proc.File, in *input, keys *keyer, write func([]record.Record, bool) error) error {
 	return in.eachRow(c, func(row []record.Record) error {
 		hash, err := keys.of(&row[0])
-		key, repeated := string(hash), false
+		key := string(hash)
 		if err == nil && d.identifier.IsSet() {
 			key, err = d.identifier.For(hashScope{f, key})
 		}
 		if err != nil {
 			return in.place(&row[0], err)
 		}
+		var repeated bool
 		if d.remember.Get() {
 			_, repeated, err = d.cache.Get().PutIfAbsent(c, key, "")
 		} else {

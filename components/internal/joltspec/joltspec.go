@@ -54,7 +54,7 @@ func Declare(s *proc.Spec, oldPrefix string) *Transforms {
 		Doc("One of Jolt's own classes, such as `com.bazaarvoice.jolt.Shiftr`. Millrace runs no Java.").PerFile()
 	s.String("Custom Module Directory").Was(oldPrefix + "custom-modules").Optional().When(t.kind.Is(custom)).Env().
 		Check(func(string) error { return errors.New("Millrace runs no Java, so it loads no modules") }).Doc("Must be unset.")
-	size := s.Int("Transform Cache Size").Default("1").Check(proc.AtLeast(1)).
+	size := s.Int("Transform Cache Size").Was(oldPrefix + "transform-cache-size").Default("1").Check(proc.AtLeast(1)).
 		Doc("How many compiled specifications are kept, where they depend on the FlowFile. At most 1,000 are.")
 	t.cache = proc.Open(s, func(*proc.Ctx) (*lru.Cache[source, *jolt.Transform], error) {
 		return lru.New[source, *jolt.Transform](min(size.Get(), maxCached))
