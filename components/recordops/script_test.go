@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	_ "millrace/components/lookups"
+	_ "millrace/components/records"
 	"millrace/proc/proctest"
 )
 
