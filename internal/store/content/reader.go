@@ -72,12 +72,12 @@ func (cr claimReader) ReadAt(p []byte, off int64) (int, error) {
 }
 
 func (r *Reader) windowOn(c flowfile.Claim, at int64) (*window, error) {
-	use, found := len(r.windows)-1, false
+	use, found, streams := len(r.windows)-1, false, at == c.Start
 	for i, w := range r.windows {
 		if w.segment == c.Segment && w.blob == c.Blob {
 			end := w.start + int64(len(w.data))
 			if found = w.start <= at && at < end; found || at == end { // a stream reuses the window that it has finished
-				use = i
+				use, streams = i, true
 			}
 		}
 		if found {
@@ -90,14 +90,18 @@ func (r *Reader) windowOn(c flowfile.Claim, at int64) (*window, error) {
 	if found {
 		return &r.windows[0], nil
 	}
-	return &r.windows[0], r.s.fill(&r.windows[0], c, at)
+	blocks := int64(1) // after a jump, as in the search of a spilled table, the next read is likely elsewhere too
+	if streams {
+		blocks = readAhead
+	}
+	return &r.windows[0], r.s.fill(&r.windows[0], c, at, blocks)
 }
 
-func (s *Store) fill(w *window, c flowfile.Claim, at int64) error {
+func (s *Store) fill(w *window, c flowfile.Claim, at, blocks int64) error {
 	first := at / BlockSize
 	extent := ExtentOf(c)
 	from := c.Blob + first*stride
-	size := int(min(extent.To-from, readAhead*stride))
+	size := int(min(extent.To-from, blocks*stride))
 	if cap(w.data) < size {
 		w.data = make([]byte, size, max(size, stride))
 	}
@@ -171,7 +175,7 @@ func (s *Store) Salvage(c flowfile.Claim, w io.Writer) (bad []int64, err error) 
 		at := c.Start + off
 		part := c.Slice(off, min(c.Len-off, BlockSize-at%BlockSize))
 		data := make([]byte, part.Len)
-		if s.fill(&verified, part, at) != nil {
+		if s.fill(&verified, part, at, 1) != nil {
 			bad = append(bad, off)
 		}
 		_ = s.readRaw(c.Segment, data, c.Blob+at/BlockSize*stride+at%BlockSize) // counted as bad just above
