@@ -55,11 +55,7 @@ func (c Content) ReadAt(p []byte, off int64) (n int, err error) {
 	if left := max(0, c.claim.Len-off); int64(len(p)) > left {
 		p, err = p[:left], io.EOF
 	}
-	switch {
-	case len(p) == 0:
-	case c.claim.Segment == 0:
-		copy(p, c.claim.Inline[off:])
-	default:
+	if len(p) > 0 {
 		if err := c.owner.s.task.ReadContent(c.claim, p, off); err != nil {
 			return 0, c.owner.noteFault(err)
 		}

@@ -30,6 +30,7 @@ type Property struct {
 	Sensitive     bool
 	Scope         Scope
 	Format        Format
+	Variables     Variables
 	When          []Cond
 	Service       reflect.Type // the interface that the named controller service must implement
 

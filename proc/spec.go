@@ -51,6 +51,8 @@ type Description struct {
 	Relationships  []*Rel // those that the spec names, in use or not
 	RuleRelDoc     string // empty unless each added property is a relationship too
 	Attributes     []WrittenAttribute
+
+	DynamicVariables Variables
 }
 
 // A WrittenAttribute is an attribute that a type sets.

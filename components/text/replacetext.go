@@ -78,8 +78,9 @@ func (r *replacer) declare(s *proc.Spec) {
 		Doc(`The text or regular expression to find. What an expression gives is matched as plain text. The pattern .* means "Always Replace".`).PerFile()
 	r.value = s.String("Replacement Value").Default("$1").AllowEmpty().
 		When(r.strategy.Is(alwaysReplace, appendTo, literalReplace, prepend, regexReplace)).
-		Doc(`The new text. Under "Regex Replace", $1 is the first group, as is ${'$1'} in an expression, and a backslash makes the next character plain, ` +
-			`in an expression's result too. A $ before anything but a digit makes all of the value plain.`).PerFile()
+		Doc(`The new text. Under "Regex Replace", $1 is the first group, as is ${'$1'} in an expression, and a backslash makes the next character plain, `+
+			`in an expression's result too. A $ before anything but a digit makes all of the value plain.`).
+		PerFile().Supplies(`\$\d+`, r.strategy.Is(regexReplace))
 	r.before = s.String("Text to Prepend").AllowEmpty().When(r.strategy.Is(surround)).Doc("What goes before the text.").PerFile()
 	r.after = s.String("Text to Append").AllowEmpty().When(r.strategy.Is(surround)).Doc("What goes after the text, and before a line's end.").PerFile()
 	r.charset = declareCharset(s)

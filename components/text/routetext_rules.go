@@ -35,7 +35,8 @@ func (r *lineRules) declare(s *proc.Spec) {
 	r.matching = s.Enum("Matching Strategy", satisfies, "Starts With", "Ends With", "Contains", "Equals", matchesPattern, containsPattern).
 		Doc("How a line is tested against a rule's value. An expression sees the line, with its line end, as ${line}, and its number from 1 as ${lineNo}.")
 	r.ignoreCase = s.Bool("Ignore Case").Default("false").Doc("Ignore letter case in a comparison, and that of ASCII letters in a rule's pattern.")
-	r.rules = s.Dynamic("A rule's name, and the text, regular expression or expression that lines are tested against.").Strings().PerFile()
+	r.rules = s.Dynamic("A rule's name, and the text, regular expression or expression that lines are tested against.").Strings().PerFile().
+		Supplies("line|lineNo", r.matching.Is(satisfies))
 	r.compile = cached(func(pattern string) (*javaregex.Regexp, error) {
 		if r.ignoreCase.Get() {
 			return javaregex.CompileFlags(pattern, javaregex.CaseInsensitive)

@@ -122,6 +122,30 @@ func TestSamplesOfAComponent(t *testing.T) {
 	p.do("POST /millrace/evaluate", obj{"expression": "${filename}"}).has("result", "", "lacking/0/name", "filename", "attributes/#", 0)
 }
 
+func TestSuppliedVariablesAreNotMissed(t *testing.T) {
+	r := newRig(t)
+	evaluate := func(id, property, text string, choices obj) answer {
+		return r.do("POST /millrace/evaluate", obj{"componentId": id, "property": property, "expression": text, "choices": choices, "sample": obj{}})
+	}
+	route := r.processor("root", "RouteText", obj{"Matching Strategy": "Contains"})
+	satisfies := obj{"Matching Strategy": "Satisfies Expression"}
+	evaluate(route, "rule", "${line}", obj{}).has("lacking/0/name", "line", "supplied", nil)
+	evaluate(route, "rule", "${line}${lines}", satisfies).has("supplied", "[line]", "result", nil, "lacking/#", 1, "lacking/0/name", "lines")
+	evaluate(route, "rule", "${line}${line:oops()}", satisfies).has("error/syntax", true)
+
+	replace := r.processor("root", "ReplaceText", nil)
+	evaluate(replace, "Replacement Value", "${'$1':toUpper()}", obj{}).has("supplied", "[$1]", "warnings/#", 0)
+	evaluate(replace, "Search Value", "${'$1'}", obj{}).has("lacking/0/name", "$1")
+}
+
+func TestSmallContentCountsAsRead(t *testing.T) {
+	r := newRig(t)
+	p := r.pipeline("CountText", obj{}, "success", "failure")
+	p.put(p.in, "a\nb\n", named("small.txt"))
+	p.work()
+	r.get("/flow/processors/"+p.id+"/status").has("processorStatus/aggregateSnapshot/bytesRead", 4)
+}
+
 func TestPreviewNoticesBadRows(t *testing.T) {
 	r := newRig(t)
 	properties := r.csvToJSON(obj{})

@@ -30,7 +30,8 @@ type canvasNode struct {
 	// Of a processor:
 	Type          string               `json:"type,omitzero"`
 	Summary       string               `json:"summary,omitzero"`
-	Missing       bool                 `json:"missing,omitzero"` // Millrace lacks the type
+	SummaryName   string               `json:"summaryName,omitzero"` // the property that it is the value of, if it needs saying
+	Missing       bool                 `json:"missing,omitzero"`     // Millrace lacks the type
 	Restricted    bool                 `json:"restricted,omitzero"`
 	PrimaryNode   bool                 `json:"primaryNode,omitzero"`
 	NoInput       bool                 `json:"noInput,omitzero"`
@@ -114,7 +115,8 @@ func (c *call) canvasNode(part flow.Part) canvasNode {
 	switch part := part.(type) {
 	case *flow.Processor:
 		t, d := typedOf(&part.Configurable)
-		out.Type, out.Summary, out.Color = part.Type, mainSetting(c.view, &part.Configurable), part.Style["background-color"]
+		out.Type, out.Color = part.Type, part.Style["background-color"]
+		out.SummaryName, out.Summary = mainSetting(c.view, &part.Configurable)
 		out.Missing, out.Restricted, out.PrimaryNode, out.NoInput = t.ExtensionMissing, t.Restricted, part.ExecutionNode == "PRIMARY", !t.ExtensionMissing && d.Input == proc.InputForbidden
 		for _, rel := range relationshipsOf(part, c.view.Component(part.ID)) {
 			out.Relationships = append(out.Relationships, canvasRelationship{Name: rel.Name, Terminated: rel.AutoTerminate, Retried: rel.Retry, Failure: rel.Failure})

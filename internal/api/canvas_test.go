@@ -27,6 +27,22 @@ func TestCanvas(t *testing.T) {
 	r.get("/millrace/canvas/"+group).has("path/1/name", "Rejects", "nodes/"+port+"/kind", "INPUT_PORT")
 }
 
+func TestABareMainSettingIsNamed(t *testing.T) {
+	r := newRig(t)
+	for _, c := range []struct {
+		class, property, value string
+		name                   any
+	}{
+		{"SplitText", "Line Split Count", "3", "Line Split Count"},
+		{"SegmentContent", "Segment Size", "10 MB", "Segment Size"},
+		{"RouteText", "Matching Strategy", "Contains", "Matching Strategy"},
+		{"PutFile", "Directory", "2024/out", nil},
+	} {
+		id := r.processor("root", c.class, obj{c.property: c.value})
+		r.get("/millrace/canvas/root").has("nodes/"+id+"/summary", c.value, "nodes/"+id+"/summaryName", c.name)
+	}
+}
+
 func TestCanvasShowsNoSecret(t *testing.T) {
 	r := newRig(t)
 	id := r.processor("root", "UpdateAttribute", nil)

@@ -36,6 +36,7 @@ type cardTotals struct {
 	BytesOut     int64 `json:"bytesOut,omitzero"`
 	Received     int64 `json:"received,omitzero"`
 	Sent         int64 `json:"sent,omitzero"`
+	BytesSent    int64 `json:"bytesSent,omitzero"`
 	Failed       int64 `json:"failed,omitzero"`
 	BytesRead    int64 `json:"bytesRead,omitzero"`
 	BytesWritten int64 `json:"bytesWritten,omitzero"`
@@ -77,7 +78,7 @@ func cardOf(scene *monitor.Scene, part *flow.Common) card {
 		Kind: part.Kind, Phase: f.Phase, Invalid: cardReasons{state.Reason, state.Reasons}, Trouble: f.Trouble, Note: f.Note,
 		Tasks: v[monitor.Tasks], Problems: f.Problems,
 		Totals: cardTotals{
-			v[monitor.InCount], v[monitor.InBytes], v[monitor.OutCount], v[monitor.OutBytes], v[monitor.ReceivedCount], v[monitor.SentCount],
+			v[monitor.InCount], v[monitor.InBytes], v[monitor.OutCount], v[monitor.OutBytes], v[monitor.ReceivedCount], v[monitor.SentCount], v[monitor.SentBytes],
 			v[monitor.Failed], v[monitor.BytesRead], v[monitor.BytesWritten], v[monitor.Runs], time.Duration(v[monitor.BusyNanos]).Milliseconds(),
 		},
 		Rates:  cardRates{f.Rate(monitor.InCount), f.Rate(monitor.InBytes), f.Rate(monitor.OutCount), f.Rate(monitor.OutBytes)},

@@ -2,6 +2,8 @@ package api
 
 import (
 	"cmp"
+	"maps"
+	"regexp"
 
 	"millrace/internal/flow"
 	"millrace/internal/live"
@@ -24,6 +26,10 @@ type evaluationInput struct {
 	ReaderID string `json:"readerId,omitzero"`
 	// ComponentID is the processor, service or process group whose parameters apply. The default is the root group.
 	ComponentID string `json:"componentId,omitzero"`
+	// Property is the processor's property that has the expression. Some see variables besides the attributes.
+	Property string `json:"property,omitzero"`
+	// Choices are values of other properties that are not applied yet, which may decide on those variables.
+	Choices map[string]*string `json:"choices,omitzero"`
 	// Steps make a draft, as those of /millrace/edits do.
 	Steps []editStep `json:"steps,omitzero"`
 	// Sample is left out to see just the environment.
@@ -43,6 +49,8 @@ type evaluation struct {
 	Attributes []string `json:"attributes"`
 	// Lacking has the name that each of the first warnings is about.
 	Lacking []lackingName `json:"lacking"`
+	// Supplied are the variables that the expression uses and that only a run has, such as a line. There is then no result.
+	Supplied []string `json:"supplied,omitzero"`
 	// Fields are the first 500 of the records that a RecordPath has read.
 	Fields []recordField `json:"fields,omitzero"`
 }
@@ -129,6 +137,7 @@ func (c *call) evaluate(in *evaluationInput) (out evaluation, err error) {
 	if err != nil {
 		return out, err
 	}
+	setting.Variables = in.variables(draft)
 	sample, err := c.sample(in.Sample)
 	if err != nil {
 		return out, err
@@ -145,7 +154,7 @@ func (c *call) evaluate(in *evaluationInput) (out evaluation, err error) {
 	if err != nil {
 		return out, explainContent(err)
 	}
-	out = evaluation{Cut: result.Cut, Error: (*evaluationError)(result.Fault), Warnings: result.Warnings}
+	out = evaluation{Cut: result.Cut, Error: (*evaluationError)(result.Fault), Warnings: result.Warnings, Supplied: result.Supplied}
 	out.Lacking = each(c, result.Lacking, func(_ *call, l preview.Lack) lackingName { return lackingName(l) })
 	if sample != nil {
 		out.Attributes = proc.ScopeOf(sample).AttrNames()
@@ -155,10 +164,24 @@ func (c *call) evaluate(in *evaluationInput) (out evaluation, err error) {
 		out.Records = each(c, result.Records, func(c *call, s preview.Selection) evaluatedRecord {
 			return evaluatedRecord{s.Count, each(c, s.Values, func(_ *call, v preview.Value) evaluatedValue { return evaluatedValue(v) })}
 		})
-	} else if result.Fault == nil {
+	} else if result.Fault == nil && len(result.Supplied) == 0 {
 		out.Result = &result.Text
 	}
 	return out, nil
+}
+
+// variables returns the names that the processor supplies to the property, or nil.
+func (in *evaluationInput) variables(v *live.View) *regexp.Regexp {
+	p, ok := v.Get(in.ComponentID).(*flow.Processor)
+	if !ok || in.Property == "" || p.Lookup(p.Kind) == nil {
+		return nil
+	}
+	values := p.Shown()
+	maps.Copy(values, in.Choices)
+	if declared := p.Declared(in.Property); declared != nil {
+		return declared.Variables.Under(values)
+	}
+	return p.Lookup(p.Kind).Describe().DynamicVariables.Under(values)
 }
 
 // settingOf leaves out the values of sensitive parameters.

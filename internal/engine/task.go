@@ -205,6 +205,10 @@ func (t *task) Yield() { t.yield = max(t.yield, t.n.plan.Yield) }
 // to failure could drop what a repair would salvage.
 func (t *task) ReadContent(c flowfile.Claim, p []byte, off int64) error {
 	t.read.Add(int64(len(p)))
+	if c.Segment == 0 { // it needs no reader, which the task has only while it runs
+		copy(p, c.Inline[off:])
+		return nil
+	}
 	if err := t.reader.Read(c, p, off); err != nil {
 		return proc.Retry(fmt.Errorf(`%w. If it lasts, stop Millrace and run "millrace repair"`, err))
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -23,8 +24,9 @@ type Evaluation struct {
 	Records  []Selection
 	Fault    *Fault
 	Warnings []string
-	Lacking  []Lack  // one for each of the first Warnings
-	Fields   []Field // of the records
+	Lacking  []Lack   // one for each of the first Warnings
+	Fields   []Field  // of the records
+	Supplied []string // the variables that it needs, and that only a run has
 }
 
 // A Lack is an attribute or a field that was asked for in vain, and the one that was probably meant, if any.
@@ -64,7 +66,8 @@ func syntaxFault(err error) *Fault {
 // A Setting is what an expression can read besides its FlowFile.
 type Setting struct {
 	Parameters map[string]proc.Parameter
-	Processor  string // the id of the one whose state it is, if any
+	Processor  string         // the id of the one whose state it is, if any
+	Variables  *regexp.Regexp // the names that the processor supplies, if any
 }
 
 func (s Setting) parameter(name string) (string, bool) {
@@ -125,6 +128,8 @@ func expand(text string, setting Setting, scope el.Scope) (string, *Fault) {
 type watchedScope struct {
 	el.Scope
 	state     func() map[string]string
+	variables *regexp.Regexp
+	supplied  []string
 	lacking   []string
 	complaint string // about a name that is lacking
 }
@@ -133,7 +138,7 @@ type watchedScope struct {
 const maxWarnings = 20
 
 func (p *Previewer) watch(sample *flowfile.Record, setting Setting) *watchedScope {
-	s := &watchedScope{state: sync.OnceValue(func() map[string]string { return p.engine.State(setting.Processor) })}
+	s := &watchedScope{variables: setting.Variables, state: sync.OnceValue(func() map[string]string { return p.engine.State(setting.Processor) })}
 	if sample == nil {
 		s.Scope, s.complaint = proc.EnvironmentAt(p.options().Now), "There is no FlowFile here, and no environment variable %s."
 	} else {
@@ -143,6 +148,12 @@ func (p *Previewer) watch(sample *flowfile.Record, setting Setting) *watchedScop
 }
 
 func (s *watchedScope) Attr(name string) (string, bool) {
+	if s.variables != nil && s.variables.MatchString(name) {
+		if len(s.supplied) < maxWarnings && !slices.Contains(s.supplied, name) {
+			s.supplied = append(s.supplied, name)
+		}
+		return "", false
+	}
 	value, ok := s.Scope.Attr(name)
 	if !ok && len(s.lacking) < maxWarnings && !slices.Contains(s.lacking, name) {
 		s.lacking = append(s.lacking, name)
@@ -156,7 +167,10 @@ func (s *watchedScope) StateValue(key string) (string, bool) {
 }
 
 func (s *watchedScope) evaluation(fault *Fault) *Evaluation {
-	e := &Evaluation{Fault: fault}
+	e := &Evaluation{Fault: fault, Supplied: s.supplied}
+	if len(s.supplied) > 0 && fault != nil && !fault.Syntax {
+		e.Fault = nil // it may come of the value that is not here
+	}
 	for _, name := range s.lacking {
 		e.lack(s.complaint, name, s.AttrNames())
 	}

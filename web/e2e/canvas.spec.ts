@@ -172,3 +172,30 @@ test("figures turn grey while the server is away", async ({ desk, server, page }
   await server.start();
   await expect(desk.card("Write text files").locator(".figures")).toHaveCSS("filter", "none");
 });
+
+test("in a small window the selected card is clear of the minimap, and the value of its main setting is whole", async ({
+  desk,
+  server,
+  page,
+}) => {
+  const config = { properties: { "Line Split Count": "250000" } };
+  const component = { type: "org.apache.nifi.processors.standard.SplitText", name: "Split", position: { x: 0, y: 0 }, config };
+  await server.edit(["POST /process-groups/root/processors", { component }]);
+  await page.setViewportSize({ width: 1024, height: 768 });
+  await desk.open();
+  const card = desk.card("Split");
+  await expect(card).toContainText("Line Split Count");
+  expect(await card.getByText("250000").evaluate((value) => value.scrollWidth - value.clientWidth)).toBe(0);
+
+  await desk.select("Split");
+  await desk.drawer.getByRole("tab", { name: "Charts" }).click();
+  const map = desk.canvas.getByRole("img", { name: "Map of the group" });
+  const isClear = async (): Promise<boolean> => {
+    const [a, b] = [await card.boundingBox(), await map.boundingBox()];
+    return !!a && !!b && (a.x + a.width <= b.x || a.y + a.height <= b.y);
+  };
+  await expect.poll(isClear).toBe(true);
+
+  await desk.drawer.getByRole("button", { name: "Node", exact: true }).click();
+  await expect(desk.drawer.getByRole("note", { name: "Shown for" })).toHaveText("This node");
+});

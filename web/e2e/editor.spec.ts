@@ -216,3 +216,15 @@ test.describe("aids", () => {
     await expect(fieldOf(desk, "orders")).toContainText('{"name":"id","type":["int","null"]}');
   });
 });
+
+test("a variable that the type supplies is not missed, from the moment its strategy is chosen", async ({ desk, server, page }) => {
+  const config = { properties: { "Matching Strategy": "Contains", long: "${line:length():gt(9)}" } };
+  const component = { type: "org.apache.nifi.processors.standard.RouteText", name: "Route", position: { x: 0, y: 0 }, config };
+  await server.edit(["POST /process-groups/root/processors", { component }]);
+  await desk.open();
+  await desk.select("Route");
+  await expect(resultOf(desk, "long")).toContainText("needs a sample");
+  await desk.panel.getByRole("combobox", { name: "Matching Strategy", exact: true }).click();
+  await page.getByRole("option", { name: "Satisfies Expression" }).click();
+  await expect(resultOf(desk, "long")).toContainText("depends on line");
+});

@@ -34,6 +34,7 @@ test("the steps of docs/getting-started.md", async ({ desk, server, page }) => {
   // biome-ignore lint/suspicious/noTemplateCurlyInString: it is the expression language
   await enter(field(panel, "filename"), "${filename:substringBeforeLast('.')}.json");
   await apply(desk);
+  await expect(field(panel, "filename")).toBeInViewport();
 
   await desk.drag(handle("UpdateAttribute", "success"), { x: 800, y: 380 });
   await pick("PutFile");
@@ -66,4 +67,8 @@ test("the steps of docs/getting-started.md", async ({ desk, server, page }) => {
   await button(drawer, "Replay").click();
   await expect.poll(output).toBe(first);
   await expect(rowOf(desk, "Lineage", "Replay").first()).toBeVisible();
+
+  await button(drawer, "Replay").click();
+  await expect(desk.card("PutFile")).toHaveAccessibleName(/1 problem/);
+  await expect(desk.card("PutFile")).toContainText(/In3.*Sent2/);
 });

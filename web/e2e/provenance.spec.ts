@@ -15,7 +15,10 @@ test("a search filters and follows, and a lineage opens its forks and lights its
   await expect(desk.drawer.getByRole("searchbox")).toBeFocused();
   await expect(rowOf(desk, "Events", "Forked")).toHaveCount(3);
   await expect(rowOf(desk, "Events", "Received")).toHaveCount(0);
+  const about = desk.drawer.getByRole("note", { name: "Shown for" });
+  await expect(about).toHaveText("Unpack the archive");
   await button(desk, "Whole flow").click();
+  await expect(about).toHaveText("Whole flow");
   await button(desk, "Filters").click();
   await page.getByLabel("Event", { exact: true }).selectOption("Failed");
   await expect(rowOf(desk, "Events", ":")).toHaveText([/Failed<img src=x onerror=alert\(1\)>\.zip.*Unpack the archivefailure · \w/]);

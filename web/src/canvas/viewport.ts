@@ -119,7 +119,7 @@ const boundsOfParts = (ids: string[]): Rect | undefined => {
   return places.length > 0 ? boundsOf(places) : undefined;
 };
 
-/** Pans as little as it takes to bring some parts into view, if they fit. */
+/** Pans as little as it takes to bring some parts into view and out from under the minimap, if they fit. */
 export function keepInView(ids: string[]): void {
   const bounds = boundsOfParts(ids);
   if (!bounds) return;
@@ -128,7 +128,17 @@ export function keepInView(ids: string[]): void {
     length > room ? 0 : Math.max(0, from - start) - Math.max(0, start + length - from - room);
   const x = lacking(bounds.x, bounds.width, seen.x, seen.width);
   const y = lacking(bounds.y, bounds.height, seen.y, seen.height - BREADCRUMB_HEIGHT / zoom);
-  panBy({ x: Math.round(x * zoom + Math.sign(x) * MARGIN), y: Math.round(y * zoom + Math.sign(y) * MARGIN) });
+  const pan = { x: x * zoom + Math.sign(x) * MARGIN, y: y * zoom + Math.sign(y) * MARGIN };
+  const [left, top] = [(bounds.x - seen.x) * zoom + pan.x, (bounds.y - seen.y) * zoom + pan.y];
+  const [across, down] = [
+    left + (bounds.width - seen.width) * zoom + MINIMAP.width,
+    top + (bounds.height - seen.height) * zoom + MINIMAP.height,
+  ];
+  if (across > 0 && down > 0) {
+    if (down <= top && (down <= across || across > left)) pan.y -= down;
+    else if (across <= left) pan.x -= across;
+  }
+  panBy({ x: Math.round(pan.x), y: Math.round(pan.y) });
 }
 
 /** Brings some parts into view, large enough to read if they fit. */

@@ -8,21 +8,25 @@ import { View } from "../shell/View";
 import { KindIcon } from "../ui/icons";
 import classes from "./drawer.module.css";
 import { pinTo, useSubject } from "./subject";
-import { tabs } from "./tabs";
+import { type Tab, tabs } from "./tabs";
 
 function close(): void {
   setParams({ drawer: undefined, pin: undefined });
   focusCanvas();
 }
 
-function About(): ReactNode {
+const wideTitles = { all: "Whole flow", node: "This node" };
+
+function About({ wide }: Pick<Tab, "wide">): ReactNode {
   const subject = useSubject();
+  const scope = useParam("drawer.scope");
+  const wideTitle = wide && scope === wide && wideTitles[wide];
   const pinned = useParam("pin") !== undefined;
   return (
     <>
-      <div className={classes.subject}>
-        <KindIcon kind={subject.kind} size={15} />
-        <span>{subject.title}</span>
+      <div className={classes.subject} role="note" aria-label="Shown for">
+        {!wideTitle && <KindIcon kind={subject.kind} size={15} />}
+        <span>{wideTitle || subject.title}</span>
       </div>
       <Tooltip label={pinned ? "Follow the selection again" : "Keep this, whatever is selected"}>
         <ActionIcon aria-label="Pin" aria-pressed={pinned} onClick={() => setParams(pinned ? { pin: undefined } : pinTo(subject))}>
@@ -58,7 +62,7 @@ export function Drawer(): ReactNode {
               </Tabs.Tab>
             ))}
           </Tabs.List>
-          {open && <About />}
+          {open && <About wide={open.wide} />}
         </div>
         {open && (
           <Tabs.Panel value={open.name}>

@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useRef } from "react";
 import { api, type Schemas } from "../api/client";
 import { count } from "../format";
 import { useForm } from "../panel/form/form";
-import { draftSteps, parameterSteps, sampleOwner } from "./context";
+import { draftSteps, parameterSteps, sampleOwner, useChoices } from "./context";
 import classes from "./editor.module.css";
 import { marksOf, renamed } from "./marks";
 import { Note, Remedy } from "./Note";
@@ -53,6 +53,7 @@ interface Props {
   value: string;
   onChange: (value: string) => void;
   componentId: string;
+  property: string;
   language: Language;
   /** It is evaluated for each FlowFile. */
   perFile: boolean;
@@ -61,14 +62,15 @@ interface Props {
 }
 
 /** What a field's text gives for the sample, and what is amiss with it. */
-export function Result({ id, label, view, value, onChange, componentId, language, perFile, explained }: Props): ReactNode {
+export function Result({ id, label, view, value, onChange, componentId, property, language, perFile, explained }: Props): ReactNode {
   const form = useForm();
   const owner = sampleOwner(form, componentId);
   const sample = useSample(owner, perFile);
   const { kind, groupId } = form.parts[componentId] ?? {};
+  const choices = useChoices(componentId);
   const question: Schemas["EvaluationInput"] = language.recordPath
     ? { recordPath: value, componentId, steps: draftSteps(form) }
-    : { expression: value, componentId: kind === "PROCESSOR" ? componentId : groupId, steps: parameterSteps(form) };
+    : { expression: value, componentId: kind === "PROCESSOR" ? componentId : groupId, property, choices, steps: parameterSteps(form) };
   const trial = useTrial("evaluate", sample === undefined ? undefined : { ...question, sample: sample?.input }, (body, signal) =>
     api.POST("/millrace/evaluate", { body, signal }),
   );
@@ -104,6 +106,8 @@ export function Result({ id, label, view, value, onChange, componentId, language
         <div className={classes.value}>
           {!answer || error ? (
             <i>{error || trial.isError ? "no result" : "…"}</i>
+          ) : answer.supplied ? (
+            <i>depends on {answer.supplied.join(" and ")}: see Preview</i>
           ) : needsSample ? (
             <i>needs a sample</i>
           ) : language.recordPath ? (

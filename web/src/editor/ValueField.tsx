@@ -67,7 +67,7 @@ export function ValueField(props: ValueFieldProps): ReactNode {
         )}
       </div>
       {hasResult && view && (
-        <Result id={`${id}-result`} explained={invalid} {...{ label, view, value, onChange, componentId, language, perFile }} />
+        <Result id={`${id}-result`} explained={invalid} {...{ label, view, value, onChange, componentId, property, language, perFile }} />
       )}
     </div>
   );

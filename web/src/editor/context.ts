@@ -3,7 +3,7 @@
 import type { Step } from "../api/steps";
 import { type Form, useForm } from "../panel/form/form";
 import { contextOf, lineOf } from "../panel/model/parameters";
-import { type Part, parametersOf } from "../panel/model/parts";
+import { type Part, parametersOf, propertiesOf } from "../panel/model/parts";
 import { stepsOf } from "../panel/model/steps";
 import { useDefinition } from "../panel/types";
 
@@ -21,6 +21,15 @@ export function parametersFor({ parts }: Form, componentId: string): Record<stri
   const all = lineOf(parts, contextOf(parts, parts[componentId] as Part)).flatMap(({ values }) => parametersOf(values));
   return Object.fromEntries(
     all.toReversed().flatMap(([name, one]) => (one ? [[name, one.sensitive ? "sensitive" : (one.value ?? "")]] : [])),
+  );
+}
+
+/** The draft's values of the properties that are chosen from a list. They stay the same while a property is typed. */
+export function useChoices(componentId: string): Record<string, string> {
+  const part = useForm().parts[componentId] as Part;
+  const descriptors = useDefinition(part)?.propertyDescriptors;
+  return Object.fromEntries(
+    propertiesOf(part.values).flatMap(([name, value]) => (value !== null && descriptors?.[name]?.allowableValues ? [[name, value]] : [])),
   );
 }
 

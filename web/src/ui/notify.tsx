@@ -21,8 +21,8 @@ export function Announcer(): ReactNode {
   );
 }
 
-/** Reports a result for a few seconds. One with an id replaces the last with that id. */
-export function tell(message: string, id?: string): void {
+/** Reports a result for a few seconds. It replaces the last with that id, or with those words. */
+export function tell(message: string, id = message): void {
   const notice = { id, message, closeButtonProps, role: "status" };
   notifications.update(notice);
   notifications.show(notice);

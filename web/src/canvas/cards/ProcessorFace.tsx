@@ -20,6 +20,7 @@ export function ProcessorFace({ node }: { node: Node }): ReactNode {
   const card = useCard(node.id);
   const state = stateOf(card);
   const heldBack = useHeldBack(node.id) && state === "Running";
+  const type = shortType(node.type ?? "");
   const drafted = useHasDraft(node.id);
   const reason = state === "Invalid" ? card?.invalid?.first : state === "Starting" ? card?.trouble : undefined;
   const others = state === "Invalid" ? (card?.invalid?.count ?? 1) - 1 : 0;
@@ -35,11 +36,14 @@ export function ProcessorFace({ node }: { node: Node }): ReactNode {
         {state !== "Disabled" && <RunButton node={node} running={card?.runStatus === "Running"} />}
       </div>
       <div className={classes.facts}>
-        <span>{shortType(node.type ?? "")}</span>
+        {type !== node.name && <span>{type}</span>}
         {state && <StateBadge state={state} />}
         {heldBack && <em>Held back</em>}
         {card?.tasks && <span className="figures">{plural(card.tasks, "task")}</span>}
-        <code title={node.summary}>{node.summary}</code>
+        <span className={classes.setting} title={node.summaryName ? `${node.summaryName}: ${node.summary}` : node.summary}>
+          {node.summaryName && <span>{node.summaryName}</span>}
+          <code>{node.summary}</code>
+        </span>
       </div>
       {reason ? (
         <p className={classes.reason} title={reason}>

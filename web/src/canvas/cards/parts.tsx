@@ -116,8 +116,8 @@ export function Traffic({ id, card }: { id: string; card?: Card }): ReactNode {
     <div className={`${classes.traffic} figures`} title="FlowFiles in the last 5 minutes, and a second now">
       <div>
         {card?.note && !totals.in ? <em title={card.note}>{card.note}</em> : row("In", totals.in, totals.bytesIn, rates.in)}
-        {card?.type === "PROCESSOR" && !totals.out && totals.sent
-          ? row("Sent", totals.sent, totals.bytesIn, rates.in)
+        {card?.type === "PROCESSOR" && (totals.sent ?? 0) > (totals.out ?? 0)
+          ? row("Sent", totals.sent, totals.bytesSent, rates.in)
           : row("Out", totals.out, totals.bytesOut, rates.out)}
       </div>
       <Sparkline id={id} />

@@ -55,7 +55,7 @@ export function optionsOf({ lines, unit }: Chart, live: Live): uPlot.Options {
     width: 0,
     height: 0,
     ms: 1,
-    padding: [10, 18, 0, 0],
+    padding: [10, 28, 0, 0], // half of a time fits on the right
     legend: { show: false },
     cursor: { y: false, drag: { x: false, y: false }, sync: { key: "charts" } },
     scales: { x: { range: live.range }, y: { range: (_plot, _least, most) => [0, Math.max(2, most * 1.1)] } },

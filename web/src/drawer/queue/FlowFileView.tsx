@@ -41,7 +41,7 @@ export function FlowFileView({ queue, file, why }: { queue: string; file: FlowFi
       notes={
         error ? (
           <Note label="Why it failed" tone="error">
-            <b className={parts.error}>Failed{problem && ` in ${problem.componentName}`}:</b> {error}{" "}
+            <b className={parts.error}>Failed{problem && ` in ${problem.componentName}`}:</b> {error} ·{" "}
             <Link
               onClick={() =>
                 problem ? turnTo({ drawer: "problems", "drawer.problem": problem.id, "drawer.file": uuid }) : showLineage(uuid)

@@ -1,3 +1,4 @@
+import { notifyManager } from "@tanstack/react-query";
 import { answer, api, queries, type Schemas } from "../../api/client";
 import { edit, reasonOf } from "../../api/edits";
 import { announce, warn } from "../../ui/notify";
@@ -37,6 +38,8 @@ export async function apply(owner: string, stopInvalid = false): Promise<boolean
   try {
     const outcome = await edit(stepsOf(saved.parts, draft, owner, true), { stopInvalid });
     if (!outcome) return false;
+    // The form must hear of what is saved before the draft goes, or for a moment it has neither, and forgets its new rows.
+    await new Promise<void>((heard) => notifyManager.schedule(heard));
     const { parts, version } = savedOf(owner) ?? saved;
     redraft(owner, (now) => leftOver(now, whole, parts, version));
     if (outcome.notStarted.length > 0) warn("Some services were not enabled", outcome.notStarted.map(reasonOf));
