@@ -23,7 +23,7 @@ func updateRecord(s *proc.Spec) proc.Run {
 		Doc("Whether the added properties' values are text, or RecordPaths in which `.` is the field being set. " +
 			"A path with several results gives a record of them.")
 	targets := declareTargets(s, "A RecordPath to the fields to set, and their value. If that is literal: "+variablesDoc,
-		`there is nothing to update. Add a property whose name is a RecordPath, such as /status`)
+		`there is nothing to update. Add a property whose name is a RecordPath, such as /status`, strategy.Is(literal))
 	compiled := proc.Open(s, func(*proc.Ctx) (*lru.Cache[string, *recordpath.Path], error) {
 		return lru.New[string, *recordpath.Path](cachedPaths + len(*targets))
 	})

@@ -136,6 +136,10 @@ func TestSuppliedVariablesAreNotMissed(t *testing.T) {
 	replace := r.processor("root", "ReplaceText", nil)
 	evaluate(replace, "Replacement Value", "${'$1':toUpper()}", obj{}).has("supplied", "[$1]", "warnings/#", 0)
 	evaluate(replace, "Search Value", "${'$1'}", obj{}).has("lacking/0/name", "$1")
+
+	for _, class := range []string{"UpdateRecord", "RenameRecordField"} {
+		evaluate(r.processor("root", class, nil), "/a", "${field.name}", obj{}).has("supplied", "[field.name]", "warnings/#", 0)
+	}
 }
 
 func TestSmallContentCountsAsRead(t *testing.T) {
