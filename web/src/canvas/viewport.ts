@@ -17,12 +17,14 @@ const GROUPS_REMEMBERED = 200;
 type Surface = Pick<ReactFlowInstance, "getViewport" | "setViewport">;
 
 let surface: Surface | undefined;
+/** React Flow takes clicks a moment before it attaches. */
+let noted: Viewport = { x: 0, y: 0, zoom: 1 };
 
 export function attach(instance: Surface): void {
   surface = instance;
 }
 
-const viewport = (): Viewport => surface?.getViewport() ?? { x: 0, y: 0, zoom: 1 };
+const viewport = (): Viewport => surface?.getViewport() ?? noted;
 
 export const currentZoom = (): number => viewport().zoom;
 
@@ -59,6 +61,7 @@ export const useIsNear = (): boolean => useDetailed(({ area }) => area !== undef
 export const useDetail = (place: Rect): boolean => useDetailed(({ area }) => area !== undefined && overlaps(area, place));
 
 export function noteViewport(now: Viewport): void {
+  noted = now;
   const seen = seenThrough(now, { width: innerWidth, height: innerHeight }); // the canvas's own size would cost a layout
   const { area } = useDetailed.getState();
   if (now.zoom < DETAIL_ZOOM) {
