@@ -191,7 +191,11 @@ func (a *Arena) Clone(v Value) Value {
 }
 
 func (a *Arena) cloneRecord(r *Record) Record {
-	return Record{Line: r.Line, schema: r.schema, values: a.cloneValues(r.values), origin: a.Clone(r.origin)}
+	origin := r.origin
+	origin.flag = false // which Clone would take for a spelled number's
+	origin = a.Clone(origin)
+	origin.flag = r.origin.flag
+	return Record{Line: r.Line, schema: r.schema, values: a.cloneValues(r.values), origin: origin}
 }
 
 func (a *Arena) cloneValues(values []Value) []Value {

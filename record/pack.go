@@ -96,7 +96,7 @@ func (u *unpacker) value() Value {
 	v.n = u.int()
 	switch {
 	case v.kind.IsNested():
-		return holding(v.kind, u.fill(u.arena.Values(int(v.n))))
+		v.ptr = holding(v.kind, u.fill(u.arena.Values(int(v.n)))).ptr
 	case v.kind.IsTemporal():
 		v.nanos = int32(u.int())
 	case v.hasBytes():
