@@ -23,7 +23,7 @@ func avroReader(s *proc.Spec) proc.Enable[record.Reading] {
 			if err != nil {
 				return nil, err
 			}
-			return avro.NewReader(open(), avro.ReadOptions{Schema: schema, Cache: cache, Reserve: reserving(src)})
+			return avro.NewReader(open(), avro.ReadOptions{Schema: schema, Cache: cache, Keep: record.Keeping(src), Reserve: reserving(src)})
 		}), nil
 	}
 }

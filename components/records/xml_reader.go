@@ -38,7 +38,7 @@ func xmlReader(s *proc.Spec) proc.Enable[record.Reading] {
 			schema = cache.lookup(src)
 		}
 		return xml.NewReader(open, xml.ReadOptions{
-			Schema: schema, Formats: dates.get(), Array: array, Budget: budgetOf(src),
+			Schema: schema, Formats: dates.get(), Array: array, Budget: budgetOf(src), Keep: record.Keeping(src),
 			Naming: xml.Naming{IgnoreAttributes: !attributes.Get(), AttributePrefix: strings.TrimSpace(attributePrefix), ContentField: strings.TrimSpace(contentField)},
 		})
 	}))

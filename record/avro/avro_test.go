@@ -117,3 +117,15 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestMisfitsAreKeptWhenAsked(t *testing.T) {
+	stored, _ := avroschema.Parse(`{"type":"record","name":"r","fields":[{"name":"v","type":"string"},{"name":"more","type":"int"}]}`, true)
+	content, err := write(stored, `{"v":"3x","more":2}`, WriteOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows, err := recordtest.ReadAll(NewReader(recordtest.Open(content)(), ReadOptions{Schema: schemaOf(t, `"int"`), Keep: record.KeepAll}))
+	if err != nil || recordtest.Given(&rows[0]) != "v=3x more=2" {
+		t.Error(recordtest.Show(rows, err))
+	}
+}

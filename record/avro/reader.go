@@ -127,6 +127,7 @@ type ReadOptions struct {
 	// Schema is that of bare records. A container file's records are converted to it. If it is nil, the content must be such a file.
 	Schema  *record.Schema
 	Cache   *Cache
+	Keep    record.Keep
 	Reserve func(bytes int64) error
 }
 
@@ -149,6 +150,15 @@ func openSource(content *io.SectionReader, opts ReadOptions) (source, *avroschem
 	return values, values.Layout, err
 }
 
+// members returns a record as a map.
+func members(r *record.Record, arena *record.Arena) record.Value {
+	pairs := arena.Values(2 * r.Schema().Len())
+	for i, f := range r.Schema().Fields() {
+		pairs[2*i], pairs[2*i+1] = record.StringValue(f.Name), r.Get(i)
+	}
+	return record.MapValue(pairs)
+}
+
 // NewReader returns a reader of a container file or of bare records.
 func NewReader(content *io.SectionReader, opts ReadOptions) (record.Reader, error) {
 	values, layout, err := openSource(content, opts)
@@ -164,17 +174,20 @@ func NewReader(content *io.SectionReader, opts ReadOptions) (record.Reader, erro
 	}
 	for _, f := range schema.Fields() {
 		isStored := func(name string) bool { return stored.Index(name) >= 0 }
-		if f.Required && f.Default.IsNull() && !isStored(f.Name) && !slices.ContainsFunc(f.Aliases, isStored) {
+		if opts.Keep == record.KeepNothing && f.Required && f.Default.IsNull() && !isStored(f.Name) && !slices.ContainsFunc(f.Aliases, isStored) {
 			return nil, fmt.Errorf("the Avro file has no field %q, which the schema requires and has no default for", f.Name)
 		}
 	}
-	var converter record.Converter
+	converter := record.Converter{Keep: opts.Keep}
 	return record.RowReader(schema, func(b *record.Batch) error {
 		v, _, err := values.Next(&b.Arena)
 		if err != nil {
 			return err
 		}
 		converter.Arena = &b.Arena
+		if opts.Keep != record.KeepNothing && schema != stored {
+			return converter.Fill(b.Add(), members(v.Record(), &b.Arena))
+		}
 		r, err := converter.Conform(v.Record(), schema)
 		if err != nil {
 			return err

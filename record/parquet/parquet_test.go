@@ -78,3 +78,19 @@ func TestDamageNeverChangesAValue(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+// FuzzRead checks that what is accepted can be shown, and is the same each time.
+func FuzzRead(f *testing.F) {
+	for _, old := range []bool{false, true} {
+		content, err := write(`{"v":[1,2],"o":{"s":"a","d":1.5}} {"v":"x"}`, WriteOptions{OldLists: old})
+		if err != nil {
+			f.Fatal(err)
+		}
+		f.Add(content)
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		if first, second := read(content), read(content); first != second {
+			t.Errorf("read %s, and then %s", first, second)
+		}
+	})
+}

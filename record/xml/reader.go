@@ -19,13 +19,14 @@ type ReadOptions struct {
 	Formats record.Formats
 	Array   bool // each element in the root is a record; otherwise the root is the only one
 	Budget  *memory.Budget
+	Keep    record.Keep
 }
 
 // NewReader returns a reader of the document that open returns. A name counts without its namespace.
 func NewReader(open func() *io.SectionReader, opts ReadOptions) (record.Reader, error) {
 	opts.ContentField = cmp.Or(opts.ContentField, "value")
 	r := &reader{cursor: cursor{naming: opts.Naming, budget: opts.Budget, holdsRecords: func(string) bool { return opts.Array }}}
-	r.converter.Formats = opts.Formats
+	r.converter.Formats, r.converter.Keep = opts.Formats, opts.Keep
 	if opts.Schema == nil {
 		inference, name := record.NewInference(opts.Formats), ""
 		if err := r.each(open(), func(e *element) error {
@@ -121,7 +122,11 @@ func observeFields(in *record.Inference, children []*element) error {
 
 func (r *reader) fill(row *record.Record, e *element) error {
 	schema := row.Schema()
-	for _, group := range grouped(r.fieldsOf(e)) {
+	groups := grouped(r.fieldsOf(e))
+	if r.converter.Keep != record.KeepNothing {
+		defer row.SetGiven(r.given(groups, schema)) // last, since setting a field forgets it
+	}
+	for _, group := range groups {
 		i := schema.Index(group[0].name)
 		if i < 0 || !row.Values()[i].IsMissing() && schema.Fields()[i].Name != group[0].name {
 			continue
@@ -133,6 +138,36 @@ func (r *reader) fill(row *record.Record, e *element) error {
 		row.Set(i, v)
 	}
 	return nil
+}
+
+// given returns names and values as text. A value that a field of the schema holds is left null.
+func (r *reader) given(groups [][]*element, schema *record.Schema) []record.Value {
+	pairs := r.converter.Arena.Values(2 * len(groups))
+	for i, group := range groups {
+		name := group[0].name
+		pairs[2*i], pairs[2*i+1] = record.StringValue(name), record.Null()
+		if schema == nil || schema.Index(name) < 0 || schema.Fields()[schema.Index(name)].Name != name {
+			pairs[2*i+1] = r.untyped(group)
+		}
+	}
+	return pairs
+}
+
+// untyped returns the elements of one name as they stand.
+func (r *reader) untyped(group []*element) record.Value {
+	switch e := group[0]; {
+	case len(group) > 1:
+		elems := r.converter.Arena.Values(len(group))
+		for i := range group {
+			elems[i] = r.untyped(group[i : i+1])
+		}
+		return record.ArrayValue(elems)
+	case len(e.children) > 0:
+		return record.MapValue(r.given(grouped(e.children), nil))
+	case len(e.text) > 0:
+		return record.TextValue(e.text)
+	}
+	return record.Null()
 }
 
 // values converts the elements of one name.
@@ -148,7 +183,9 @@ func (r *reader) values(group []*element, t *record.Type) (record.Value, error) 
 		return r.value(group[0], t)
 	}
 	array := t.Member(record.KindArray)
-	if array == nil {
+	if array == nil && r.converter.Keep == record.KeepAll {
+		return r.untyped(group), nil
+	} else if array == nil {
 		return record.Value{}, fmt.Errorf("it comes %d times, and its type is %v. Make it an array in the schema", len(group), t)
 	}
 	return r.array(group, array.Elem)
@@ -187,7 +224,9 @@ func (r *reader) value(e *element, t *record.Type) (record.Value, error) {
 	default:
 		e.text = bytes.TrimSpace(e.text)
 	}
-	if e.nested && e.text == nil {
+	if e.nested && r.converter.Keep == record.KeepAll {
+		return r.untyped([]*element{e}), nil
+	} else if e.nested && e.text == nil {
 		return record.Value{}, fmt.Errorf("it has elements inside, and its type is %v. Make it a record in the schema", t)
 	}
 	return r.converter.Parse(e.text, t)

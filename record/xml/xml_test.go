@@ -82,3 +82,25 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestMisfitsAreKeptWhenAsked(t *testing.T) {
+	schema, _ := avroschema.Parse(`{"type":"record","name":"r","fields":[{"name":"v","type":"int"}]}`, true)
+	const text = `<all><r><v>1</v><more><k>2</k></more></r><r><v>3x</v></r><r><v>1</v><v>2</v></r></all>`
+	rows, err := recordtest.ReadAll(NewReader(recordtest.Open(text), ReadOptions{Schema: schema, Array: true, Keep: record.KeepAll}))
+	if got := recordtest.Show(rows, err); got != `{"v":1} {"v":"3x"} {"v":["1","2"]}` {
+		t.Fatal(got)
+	}
+	if got := recordtest.Given(&rows[0]); got != "v=1 more={k=2}" {
+		t.Error(got)
+	}
+}
+
+func FuzzEvents(f *testing.F) {
+	f.Add(`<Events><Event><System><EventID>1</EventID></System><EventData><Data Name="a">1</Data><Data>b</Data><Binary>4A</Binary></EventData></Event></Events>`)
+	f.Fuzz(func(t *testing.T, text string) {
+		rows, _ := recordtest.ReadAll(NewEventReader(recordtest.Open(text), nil))
+		if len(rows) > strings.Count(text, "Event") {
+			t.Errorf("%d records", len(rows))
+		}
+	})
+}

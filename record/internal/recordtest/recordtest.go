@@ -74,6 +74,15 @@ func Show(rows []record.Record, err error) string {
 	return strings.Join(texts, " ")
 }
 
+// Given returns the fields that a record's source had, as name=value with spaces between them.
+func Given(r *record.Record) string {
+	var fields []string
+	for name, v := range r.Given {
+		fields = append(fields, string(name)+"="+v.String())
+	}
+	return strings.Join(fields, " ")
+}
+
 // Formats loses nothing of the dates and times that Rows makes.
 var Formats = record.Formats{
 	Date:      javatime.MustCompile("yyyy-MM-dd"),
