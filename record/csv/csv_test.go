@@ -54,6 +54,13 @@ func TestOrdinaryFilesReadAsTheCleanOne(t *testing.T) {
 	}
 }
 
+func TestTrimmingKeepsAColourCodeWhole(t *testing.T) {
+	rows, err := recordtest.ReadAll(NewReader(recordtest.Open("a\n \x1b[32mok\x1b[0m \n"), defaults))
+	if err != nil || rows[0].Get(0).String() != "\x1b[32mok\x1b[0m" {
+		t.Error(recordtest.Show(rows, err))
+	}
+}
+
 func TestAPointMayGroupDigitsBesideADecimalComma(t *testing.T) {
 	for text, want := range map[string]string{
 		"qty;price\n1.400;3,25\n7;1\n":   `{"qty":"1.400","price":"3,25"} {"qty":"7","price":1}`,

@@ -88,8 +88,9 @@ func (s *byteSet) skip(text []byte, i int) int {
 }
 
 // trimmed returns the bounds of text[start:end] without spaces and control characters at its ends.
+// An escape at the start stays, since what follows it is the rest of a terminal's code.
 func trimmed(text []byte, start, end int) (int, int) {
-	for start < end && text[start] <= ' ' {
+	for start < end && text[start] <= ' ' && text[start] != '\x1b' {
 		start++
 	}
 	for start < end && text[end-1] <= ' ' {
