@@ -12,7 +12,7 @@ import (
 func init() { proc.RegisterService("org.apache.nifi.excel.ExcelReader", excelReader) }
 
 func excelReader(s *proc.Spec) proc.Enable[record.Reading] {
-	const fromHeader, xls, xlsx, unprotected, byPassword = "Use Starting Row", "XLS", "XLSX", "UNPROTECTED", "PASSWORD"
+	const fromHeader = "Use Starting Row"
 	const firstRows, allRows, sampledRows = "STANDARD", "ALL", 10
 	s.Doc("Reads each row of an Excel workbook's sheets as a record.\n\n" +
 		`Under "Use Starting Row", each sheet's first row names its columns. Under "infer-schema" they are column_0, column_1 ` +
@@ -20,9 +20,7 @@ func excelReader(s *proc.Spec) proc.Enable[record.Reading] {
 		"and an error gives its text, such as #DIV/0!. A number in a date format is a date, a time or a timestamp.").Stable().Pure()
 	s.Tags("excel", "xlsx", "spreadsheet", "record", "reader")
 	access := declareSchemaAccess(s, fromHeader, schemaByName, schemaByText, schemaByReference, fromHeader, schemaInferred)
-	fileType := s.Enum("Input File Type", xls, xlsx).Default(xlsx).Doc("XLSX, which covers XLSM too, or the XLS of Excel 97 to 2003.")
-	protection := s.Enum("Protection Type", unprotected, byPassword).Default(unprotected).Doc("Whether it takes a password to open the workbook.")
-	password := s.String("Password").Sensitive().When(protection.Is(byPassword)).Doc("Opens the workbook.")
+	opening := declareWorkbook(s)
 	firstRow := s.Int("Starting Row").Default("1").Check(proc.AtLeast(1)).
 		Doc(`The first row to read in every sheet, counted from 1. Under "Use Starting Row" it is the header.`).PerFile()
 	evaluation := s.Enum("Row Evaluation Strategy", firstRows, allRows).Default(firstRows).When(access.strategy.Is(fromHeader)).
@@ -33,10 +31,8 @@ func excelReader(s *proc.Spec) proc.Enable[record.Reading] {
 	dates := declareDateFormats(s)
 
 	return enable[record.Reading](reading(func(src record.Source) (record.Reader, error) {
-		opts := excel.Options{
-			XLS: fileType.Get() == xls, Password: password.Get(), Header: access.strategy.Get() == fromHeader, Formats: dates.get(),
-			Keep: record.Keeping(src), Reserve: func(bytes int64) error { return record.Reserve(src, bytes) },
-		}
+		opts := opening.options(reserving(src))
+		opts.Header, opts.Formats, opts.Keep = access.strategy.Get() == fromHeader, dates.get(), record.Keeping(src)
 		if record.Inferring(src) {
 			opts.Header = true
 		} else if opts.Header && evaluation.Get() == firstRows {
@@ -55,6 +51,21 @@ func excelReader(s *proc.Spec) proc.Enable[record.Reading] {
 		}
 		return excel.NewReader(open(), opts)
 	}))
+}
+
+// workbook is the group of properties that it takes to open one.
+type workbook struct{ fileType, password *proc.Prop[string] }
+
+func declareWorkbook(s *proc.Spec) workbook {
+	const unprotected, byPassword = "UNPROTECTED", "PASSWORD"
+	fileType := s.Enum("Input File Type", "XLS", "XLSX").Default("XLSX").Doc("XLSX, which covers XLSM too, or the XLS of Excel 97 to 2003.")
+	protection := s.Enum("Protection Type", unprotected, byPassword).Default(unprotected).Doc("Whether it takes a password to open the workbook.")
+	password := s.String("Password").Sensitive().When(protection.Is(byPassword)).Doc("Opens the workbook.")
+	return workbook{fileType, password}
+}
+
+func (w workbook) options(reserve func(int64) error) excel.Options {
+	return excel.Options{XLS: w.fileType.Get() == "XLS", Password: w.password.Get(), Reserve: reserve}
 }
 
 func splitSheetNames(list string) ([]string, error) {

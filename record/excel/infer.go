@@ -34,6 +34,7 @@ func (l *layout) field(column, n int) int {
 type column struct {
 	name        string
 	all, sample *record.Inference
+	hasValue    bool
 }
 
 // survey is the pass that infers a schema. It sees every row, so that no later value can be cut to fit.
@@ -55,12 +56,29 @@ func (r *Reader) infer() error {
 			return err
 		}
 	}
+	if r.opts.Header {
+		s.dropMargin(r.layouts)
+	}
 	fields := make([]record.Field, len(s.columns))
 	for i, c := range s.columns {
 		fields[i] = record.Field{Name: c.name, Type: c.inferredType()}
 	}
 	r.schema = record.NewSchema(fields...)
 	return nil
+}
+
+// dropMargin leaves out the columns left of the table, which have neither a header nor a value.
+func (s *survey) dropMargin(layouts []layout) {
+	n := 0
+	for n < len(s.columns)-1 && s.columns[n].name == unnamed(n) && !s.columns[n].hasValue {
+		n++
+	}
+	s.columns = s.columns[n:]
+	for _, l := range layouts {
+		for i, field := range l.fields {
+			l.fields[i] = max(-1, field-n)
+		}
+	}
 }
 
 func (s *survey) visit(l *layout, cells *row) error {
@@ -100,6 +118,7 @@ func (s *survey) observe(l *layout, c *cell) error {
 		return nil
 	}
 	v, col := c.value, &s.columns[l.fields[c.column]]
+	col.hasValue = true
 	if n, whole := v.Int64(); c.formula && whole && -1e15 < n && n < 1e15 {
 		v = record.DoubleValue(float64(n)) // as in NiFi, a formula's number is a double
 	}
@@ -173,10 +192,10 @@ func headerNames(cells *row, formats record.Formats) ([]string, error) {
 		if c.value.IsNull() {
 			return nil, cells.fault(c.column, errNoResult)
 		}
-		if names[c.column] = string(shown.AppendText(nil, c.value)); c.value.Kind() == record.KindBool {
+		if names[c.column] = strings.TrimSpace(string(shown.AppendText(nil, c.value))); c.value.Kind() == record.KindBool {
 			names[c.column] = strings.ToUpper(names[c.column])
 		}
-		if !c.isEmptyText() {
+		if names[c.column] != "" {
 			last = max(last, c.column)
 		}
 	}

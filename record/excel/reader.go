@@ -120,7 +120,7 @@ var errNoResult = errors.New("its formula has no saved result. Open the workbook
 func (r *Reader) add(l *layout, cells *row) error {
 	out, fields := r.batch.Add(), r.schema.Fields()
 	out.Line = cells.number
-	for column := range min(len(fields), cells.width) { // as in NiFi, what lies past a row's last cell is missing
+	for column := range min(max(len(fields), len(l.fields)), cells.width) { // as in NiFi, what lies past a row's last cell is missing
 		if at := l.field(column, len(fields)); at >= 0 {
 			out.Set(at, record.Null())
 		}

@@ -186,6 +186,8 @@ func TestHeadersAndSheets(t *testing.T) {
 		{[]string{table("a,a,,a_1,2024", "1,2,3,4,5")}, header, `{"a":1,"a_1":2,"column_2":3,"a_1_1":4,"2024":5}`},
 		{[]string{table("", "a,,", ",,", "1,,"), ""}, header, `{"a":1}`},
 		{[]string{table("a,", "1,2")}, header, `{"a":1,"column_1":2}`},
+		{[]string{table(",,a , b", ",,1,2", ",,3,")}, header, "{\"a\":1,\"b\":2}\n{\"a\":3,\"b\":null}"},
+		{[]string{table(",a", "0,1")}, header, `{"column_0":0,"a":1}`},
 		{[]string{table("a")}, header, ``},
 		{[]string{""}, header, ``},
 		{[]string{table("A note"), table("a", "1"), table("Another")}, header, `{"a":1}`},
@@ -308,6 +310,14 @@ func FuzzXLS(f *testing.F) {
 	f.Fuzz(func(t *testing.T, stream []byte) {
 		sheets, _ := openXLS(bytes.Clone(stream), &Options{Password: "sésame"})
 		scanAll(t, sheets)
+		for _, s := range sheets {
+			var piece bytes.Buffer
+			if _, err := s.writeAlone(&piece); err == nil {
+				if _, err := mscfb.New(bytes.NewReader(piece.Bytes())); err != nil {
+					t.Error(err)
+				}
+			}
+		}
 	})
 }
 

@@ -1,4 +1,4 @@
-// Package excel reads the rows of Excel workbooks, XLSX and XLS, as records.
+// Package excel reads the rows of Excel workbooks, XLSX and XLS, as records, and splits workbooks by sheet.
 //
 // It scans sheets itself, because it needs each cell's type and style while it streams. Nothing is written to disk.
 package excel
@@ -35,8 +35,9 @@ var (
 
 // A sheet passes its rows to visit, in order, until that returns an error. A row is valid only during the call.
 type sheet struct {
-	name string
-	scan func(visit func(*row) error) error
+	name       string
+	scan       func(visit func(*row) error) error
+	writeAlone func(io.Writer) (rows int, err error)
 }
 
 var compoundMagic = []byte("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")

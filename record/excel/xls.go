@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
+	"sync"
 
 	"millrace/record"
 )
@@ -65,11 +67,11 @@ func openXLS(stream []byte, opts *Options) ([]sheet, error) {
 	if b.err != nil {
 		return nil, b.err
 	}
-	return wb.xlsSheets(stream, bounds)
+	return wb.xlsSheets(stream, bounds, opts)
 }
 
 // xlsSheets gives each sheet the bytes up to the next, so that none are read twice.
-func (b *book) xlsSheets(stream []byte, bounds []boundSheet) (sheets []sheet, err error) {
+func (b *book) xlsSheets(stream []byte, bounds []boundSheet, opts *Options) (sheets []sheet, err error) {
 	offsets := []int{len(stream)}
 	for _, s := range bounds {
 		offsets = append(offsets, s.offset)
@@ -78,11 +80,20 @@ func (b *book) xlsSheets(stream []byte, bounds []boundSheet) (sheets []sheet, er
 	if offsets[0] < 0 || offsets[len(bounds)] != len(stream) || len(slices.Compact(offsets)) <= len(bounds) {
 		return nil, errDamagedXLS
 	}
+	const copies = 4 // that writing a piece makes, whose text is twice as wide
+	looks := sync.OnceValues(func() ([]byte, error) { return xlsLooks(stream), opts.hold(int64(len(stream)), copies) })
 	for _, s := range bounds {
 		i, _ := slices.BinarySearch(offsets, s.offset)
+		records := stream[s.offset:offsets[i+1]]
 		sheets = append(sheets, sheet{s.name, func(visit func(*row) error) error {
-			scan := xlsScan{book: b, biff: biff{rest: stream[s.offset:offsets[i+1]]}, visit: visit}
+			scan := xlsScan{book: b, biff: biff{rest: records}, visit: visit}
 			return scan.rows()
+		}, func(w io.Writer) (int, error) {
+			looks, err := looks()
+			if err != nil {
+				return 0, err
+			}
+			return b.writeXLSAlone(w, s.name, looks, records)
 		}})
 	}
 	return sheets, nil
@@ -166,16 +177,20 @@ func (s *xlsScan) string() record.Value {
 	return record.TextValue(s.row.arena.Copy(s.text))
 }
 
-// setResult reads a formula's saved result: a double, unless its top two bytes say that its lowest is a type.
+// A formula's saved result is a double, unless its top two bytes say that its lowest is a type.
+const (
+	resultIsNoNumber                       = 0xFFFF
+	resultText, resultBoolean, resultError = 0, 1, 2
+)
+
 func (s *xlsScan) setResult(c *cell, bits uint64, styleIndex int) error {
-	const text, boolean, failure = 0, 1, 2
 	const sharedFormula, arrayFormula, table = 0x4BC, 0x221, 0x236
 	switch kind := byte(bits); {
-	case bits>>48 != 0xFFFF:
+	case bits>>48 != resultIsNoNumber:
 		s.setNumber(c, math.Float64frombits(bits), styleIndex, &s.row.arena)
-	case kind == boolean || kind == failure:
-		c.value = boolOrError(byte(bits>>16), kind == failure)
-	case kind == text:
+	case kind == resultBoolean || kind == resultError:
+		c.value = boolOrError(byte(bits>>16), kind == resultError)
+	case kind == resultText:
 		for s.next() && s.kind != biffString {
 			if s.kind != sharedFormula && s.kind != arrayFormula && s.kind != table && s.kind != biffContinue {
 				return errDamagedXLS

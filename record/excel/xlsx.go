@@ -18,8 +18,9 @@ import (
 // xlsx is a workbook in Office Open XML: a zip of XML parts that name one another through relationships.
 type xlsx struct {
 	book
-	parts map[string]*zip.File // by partKey
-	room  uint64               // bytes that may still be unzipped
+	dialect dialect
+	parts   map[string]*zip.File // by partKey
+	room    uint64               // bytes that may still be unzipped
 }
 
 func partKey(name string) string {
@@ -146,6 +147,9 @@ func (x *xlsx) readWorkbook(name string, related map[string]string) (sheets []sh
 		if !t.within(0) || !t.is("workbook") {
 			return errNotExcel
 		}
+		if x.dialect = transitional; bytes.Contains(t.attrs, []byte(strict.main)) {
+			x.dialect = strict
+		}
 		for t.within(0) {
 			switch {
 			case t.is("workbookPr") && t.depth == 2:
@@ -158,9 +162,10 @@ func (x *xlsx) readWorkbook(name string, related map[string]string) (sheets []sh
 				if err != nil {
 					return err
 				}
-				sheets = append(sheets, sheet{string(appendUnescaped(nil, []byte(t.attr("name")))), func(visit func(*row) error) error {
+				title := string(appendUnescaped(nil, []byte(t.attr("name"))))
+				sheets = append(sheets, sheet{title, func(visit func(*row) error) error {
 					return readPart(part, func(t *tags) error { return (&sheetScan{book: &x.book, tags: t}).rows(visit) })
-				}})
+				}, func(w io.Writer) (int, error) { return x.writeAlone(w, title, part, related) }})
 			}
 		}
 		return nil
