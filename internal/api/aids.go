@@ -96,6 +96,9 @@ func (c *call) lookAtFolder(in *aidInput) (out folderLook, err error) {
 	if err != nil {
 		return out, err
 	}
+	if draft.Get(in.ComponentID) == nil { // a panel keeps looking, so a look may cross a deletion
+		return folderLook{Refusal: "The component is not in the flow."}, nil
+	}
 	m, err := configured(draft, in.ComponentID)
 	if err != nil || !m.Configured {
 		return out, err

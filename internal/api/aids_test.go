@@ -122,6 +122,10 @@ func TestSamplesOfAComponent(t *testing.T) {
 	p.do("POST /millrace/evaluate", obj{"expression": "${filename}"}).has("result", "", "lacking/0/name", "filename", "attributes/#", 0)
 }
 
+func TestALookAtTheFolderOfADeletedProcessor(t *testing.T) {
+	newRig(t).do("POST /millrace/aids/folder", obj{"componentId": "gone", "property": "Directory"}).has("refusal", "The component is not in the flow.")
+}
+
 func TestSuppliedVariablesAreNotMissed(t *testing.T) {
 	r := newRig(t)
 	evaluate := func(id, property, text string, choices obj) answer {
