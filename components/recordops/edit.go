@@ -216,14 +216,14 @@ func isPlainNumber(text []byte) bool {
 }
 
 // typeOfResult returns the type that a result brings to the field that it is put in. Text keeps the type that its
-// function passed on, as in NiFi, unless that would drop its zeros or its sign.
+// function passed on, as in NiFi, only if it spells a plain number or a boolean for it: a number's hash is text.
 func typeOfResult(r *recordpath.Result) *record.Type {
 	v, t := r.Value, r.Type
 	switch {
 	case t == nil || !r.Computed || v.IsNull() || declares(t, v.Kind()) && !v.Kind().IsNested():
 		return t
 	case v.Kind().IsText():
-		if _, err := record.ParseNumber(v.Bytes()); err != nil || isPlainNumber(v.Bytes()) {
+		if text := string(v.Bytes()); isPlainNumber(v.Bytes()) || declares(t, record.KindBool) && (text == "true" || text == "false") {
 			return t
 		}
 	case v.Kind().IsTemporal() && declares(t, record.KindString):

@@ -2,6 +2,7 @@ package recordops
 
 import (
 	"slices"
+	"strings"
 
 	"millrace/lang/recordpath"
 	"millrace/proc"
@@ -19,7 +20,12 @@ func forkRecord(s *proc.Spec) proc.Run {
 		Doc("`extract` writes the elements that are records. `split` writes the whole record for each element, with only that one in the array.")
 	parents := s.Bool("Include Parent Fields").Was("include-parent-fields").Default("false").
 		Doc("Under `extract`, give each element the fields of the records round it, where it has no value of that name.")
-	added := declarePaths(s, "Any name, and a RecordPath to an array.")
+	added := proc.DynamicOf(s.Dynamic("Any name, and a RecordPath to an array. One that comes out blank is passed over."), func(text string) (*recordpath.Path, error) {
+		if strings.TrimSpace(text) == "" {
+			return nil, nil //nolint:nilnil // no path
+		}
+		return recordpath.Compile(text)
+	}).PerFile()
 	requireAdded(s, added.Len, "there is nothing to fork. Add a property whose value is a RecordPath to an array, such as /orders")
 	rw.always = s.Rel("fork", "The new records, in one FlowFile.")
 	rw.original = s.Rel("original", "The input, once it is forked.")
@@ -27,6 +33,7 @@ func forkRecord(s *proc.Spec) proc.Run {
 
 	rw.start = func(r *rewriting) (step, error) {
 		paths, err := pathsFor(added, r.f)
+		paths = slices.DeleteFunc(paths, func(p namedPath) bool { return p.Path == nil })
 		return func(row *record.Record) error {
 			for _, path := range paths {
 				arrays, err := path.eval(&r.paths, row)

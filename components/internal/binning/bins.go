@@ -24,7 +24,7 @@ type Rules struct {
 	Alone bool
 	// Soft lets a FlowFile carry a bin past MaxSize too, and makes the maximums count only once the minimums are reached.
 	Soft bool
-	// Unordered leaves fragments in their order of arrival, so they need no fragment.index.
+	// Unordered leaves fragments in their order of arrival, and takes no notice of their fragment.index.
 	Unordered bool
 }
 
@@ -80,7 +80,7 @@ type bins struct {
 // add puts a FlowFile into the first bin of its group that takes it, or into a new one.
 func (bs *bins) add(q *proc.Queue, f *proc.File, t Ticket, now time.Time) {
 	key, index := group{t.Group, t.Grouped}, ""
-	if bs.Defragment {
+	if bs.Defragment && !bs.Unordered {
 		index = f.Get(proc.FragmentIndex)
 	}
 	if bs.Alone || !bs.Soft && bs.MaxSize > 0 && f.Size() > bs.MaxSize || bs.Defragment && bs.isNoFragment(t, index) {
