@@ -2,7 +2,6 @@ package recordpath
 
 import (
 	"math"
-	"strconv"
 
 	"github.com/cockroachdb/apd/v3"
 
@@ -100,8 +99,12 @@ func (op arithmetic) apply(c call) {
 			c.give(record.LongValue(n))
 			return
 		}
-	case !isWide(a) && !isWide(b), !a.IsFinite(), !b.IsFinite():
-		c.give(record.DoubleValue(op.double(asDouble(a), asDouble(b))))
+	case !a.IsFinite(), !b.IsFinite():
+		c.give(record.DoubleValue(op.double(a.Float64(), b.Float64())))
+		return
+	case !isWide(a) && !isWide(b):
+		// By their decimal digits, so that 0.1 times 3 is 0.3.
+		c.give(record.DoubleValue(op.exactly(c, a.Decimal(), b.Decimal()).Float64()))
 		return
 	}
 	c.give(op.exactly(c, a.Decimal(), b.Decimal()))
@@ -131,13 +134,4 @@ func (op arithmetic) exactly(c call, a, b *apd.Decimal) record.Value {
 func isLong(v record.Value) bool { return v.Kind().IsInteger() && !isWide(v) }
 func isWide(v record.Value) bool {
 	return v.Kind() == record.KindDecimal || v.Kind() == record.KindBigInt
-}
-
-// asDouble widens a float by its digits, so that 2.1 does not become 2.0999999046325684.
-func asDouble(v record.Value) float64 {
-	if v.Kind() != record.KindFloat {
-		return v.Float64()
-	}
-	f, _ := strconv.ParseFloat(strconv.FormatFloat(v.Float64(), 'g', -1, 32), 64)
-	return f
 }
