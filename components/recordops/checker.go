@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"millrace/lang/javastring"
 	"millrace/lang/javatime"
 	"millrace/record"
 )
@@ -17,8 +18,8 @@ type checker struct {
 	projection         record.Projection
 
 	path   []string
-	trying int // while it tries the members of a choice, a fault is not yet one
-	faults [len(faultPhrases)]map[string]bool
+	trying int                               // while it tries the members of a choice, a fault is not yet one
+	faults [len(faultPhrases)]map[string]int // each path's place among those found
 }
 
 const (
@@ -29,7 +30,7 @@ const (
 	maxFaults = 10_000 // fields listed for each kind
 )
 
-// Flows parse the details, so they are worded as NiFi words them.
+// Flows parse the details, so they are worded and ordered as in NiFi.
 var faultPhrases = [...]string{"were missing", "were present in the Record but not in the schema", "had values whose type did not match the schema"}
 
 func (c *checker) details() string {
@@ -41,7 +42,9 @@ func (c *checker) details() string {
 		if kind != missingField {
 			text += "; "
 		}
-		text += fmt.Sprintf("The following %d fields %s: [%s]", len(fields), faultPhrases[kind], strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+		paths := slices.SortedFunc(maps.Keys(fields), func(a, b string) int { return fields[a] - fields[b] })
+		javastring.SortByHash(paths, func(path string) string { return path })
+		text += fmt.Sprintf("The following %d fields %s: [%s]", len(fields), faultPhrases[kind], strings.Join(paths, ", "))
 	}
 	return text
 }
@@ -49,10 +52,12 @@ func (c *checker) details() string {
 // fault notes one at the current path, and returns false.
 func (c *checker) fault(kind int) bool {
 	if c.faults[kind] == nil {
-		c.faults[kind] = map[string]bool{}
+		c.faults[kind] = map[string]int{}
 	}
 	if c.trying == 0 && len(c.faults[kind]) < maxFaults {
-		c.faults[kind]["/"+strings.Join(c.path, "/")] = true
+		if path := "/" + strings.Join(c.path, "/"); c.faults[kind][path] == 0 {
+			c.faults[kind][path] = len(c.faults[kind]) + 1
+		}
 	}
 	return false
 }

@@ -61,9 +61,13 @@ func store(at *recordpath.Result, v record.Value) {
 }
 
 // remove takes fields, elements and entries out. All are marked first, since closing a gap moves the others.
-func remove(results []*recordpath.Result) {
+func remove(results []*recordpath.Result, fieldsStay bool) {
 	for _, at := range results {
-		store(at, record.Removed())
+		if fieldsStay && !isItem(at) && isOptional(at) {
+			store(at, record.Null())
+		} else {
+			store(at, record.Removed())
+		}
 	}
 	var closed *recordpath.Result
 	for _, at := range slices.Backward(results) {
@@ -84,4 +88,14 @@ func remove(results []*recordpath.Result) {
 			store(closed, record.MapValue(kept))
 		}
 	}
+}
+
+// isOptional reports whether a result is a field in which a null reads as a null.
+func isOptional(at *recordpath.Result) bool {
+	if at.Parent == nil || at.Parent.Value.Record() == nil {
+		return false
+	}
+	schema := at.Parent.Value.Record().Schema()
+	i := schema.Index(at.Name)
+	return i >= 0 && !schema.Fields()[i].Required && schema.Fields()[i].Default.IsNull()
 }

@@ -2,6 +2,7 @@ package recordops
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 
 	"millrace/lang/recordpath"
@@ -11,9 +12,13 @@ import (
 
 func init() { proc.Register(standard+"RemoveRecordField", removeRecordField) }
 
+// picksItems finds a list of indexes or keys in a path.
+var picksItems = regexp.MustCompile(`\[\s*(-?\d[-\d,\s]*|'[^\]]*')\s*\]`)
+
 func removeRecordField(s *proc.Spec) proc.Run {
 	s.Doc("Removes fields, array elements and map entries from each record.\n\n" +
-		"A field leaves the schema unless some record still has a value in it.").Stable().Pure()
+		"A field leaves the schema unless some record still has a value in it. " +
+		"Under a path that picks elements or entries, such as `/orders[0]/note`, an optional field becomes null, since the others keep it.").Stable().Pure()
 	s.Tags("delete", "drop", "column", "recordpath")
 	with := declareServices(s)
 	added := proc.DynamicOf(s.Dynamic("Any name, and a RecordPath to what is to be removed."), func(text string) (*recordpath.Path, error) {
@@ -25,13 +30,17 @@ func removeRecordField(s *proc.Spec) proc.Run {
 	requireAdded(s, added.Len, "there is nothing to remove. Add a property whose value is a RecordPath, such as /note")
 	return editInPlace(s, with, func(r *rewriting) (step, error) {
 		paths, err := pathsFor(added, r.f)
+		picks := make([]bool, len(paths))
+		for i, path := range paths {
+			picks[i] = picksItems.MatchString(path.String())
+		}
 		return func(row *record.Record) error {
-			for _, path := range paths {
+			for i, path := range paths {
 				results, err := path.eval(&r.paths, row)
 				if err != nil {
 					return err
 				}
-				remove(results)
+				remove(results, picks[i])
 			}
 			return nil
 		}, err

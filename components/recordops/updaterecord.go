@@ -31,6 +31,9 @@ func updateRecord(s *proc.Spec) proc.Run {
 	return editInPlace(s, with, func(r *rewriting) (step, error) {
 		if strategy.Get() == literal {
 			return eachTarget(r, *targets, func(field *recordpath.Result, text string) error {
+				if text == "" && field.Value.IsNull() && field.Type != nil && field.Type.Kind.IsNumber() {
+					return nil // an expression of field.value makes nothing of a null, which must not turn the column to text
+				}
 				return r.set(field, record.StringValue(text), record.TypeOf(record.KindString))
 			}), nil
 		}

@@ -1,7 +1,6 @@
 package text
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -134,15 +133,7 @@ func (r *grokResult) setAttributes(f *proc.File, text string) {
 
 // json has the fields in NiFi's order, that of a Java hash table, since the order of a later CSV's columns depends on it.
 func (r *grokResult) json() []byte {
-	buckets := uint32(16)
-	for len(r.fields) > int(buckets/4*3) {
-		buckets *= 2
-	}
-	bucket := func(f grokField) uint32 {
-		h := uint32(javastring.Hash(f.name))
-		return (h ^ h>>16) % buckets
-	}
-	slices.SortStableFunc(r.fields, func(a, b grokField) int { return cmp.Compare(bucket(a), bucket(b)) })
+	javastring.SortByHash(r.fields, func(f grokField) string { return f.name })
 	out := []byte{'{'}
 	for _, field := range r.fields {
 		out = append(appendGrokValue(out, grok.Value{Text: field.name}), ':')
