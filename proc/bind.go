@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"millrace/lang/el"
+	"millrace/lang/javastring"
 	"millrace/lang/words"
 )
 
@@ -15,6 +16,7 @@ type binder struct {
 	cfg      Config
 	in       *Instance
 	values   map[string]string // those not yet bound
+	declared int               // how many of the declared properties were given
 	problems []error
 }
 
@@ -32,6 +34,9 @@ func (b *binder) bindDeclared() {
 	unread := make([]error, len(properties))
 	for i, p := range properties {
 		text, given := b.values[p.Name]
+		if given {
+			b.declared++
+		}
 		delete(b.values, p.Name)
 		unread[i] = b.fill(p, text, given)
 	}
@@ -68,7 +73,11 @@ func (b *binder) unknown(name string) error {
 
 func (b *binder) bindAdded() {
 	d := b.in.spec.dynamic
-	for _, name := range slices.Sorted(maps.Keys(b.values)) {
+	names := slices.Sorted(maps.Keys(b.values))
+	if d != nil && d.nifiOrder {
+		javastring.SortAsProperties(names, b.declared, func(name string) string { return name })
+	}
+	for _, name := range names {
 		if d == nil {
 			b.report(b.unknown(name))
 			continue

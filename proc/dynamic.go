@@ -18,6 +18,7 @@ type Dynamic struct {
 	validate  func(*Property) error
 	names     []string
 	perRun    bool
+	nifiOrder bool
 }
 
 // Dynamic lets users add properties of their own. Without it, a property that the spec does not declare is invalid.
@@ -25,6 +26,9 @@ func (s *Spec) Dynamic(doc string) *Dynamic {
 	s.d.DynamicDoc, s.dynamic = doc, &Dynamic{spec: s}
 	return s.dynamic
 }
+
+// InNiFiOrder orders the added properties as NiFi does, not by name. It is for those whose order changes the result.
+func (d *Dynamic) InNiFiOrder() *Dynamic { d.nifiOrder = true; return d }
 
 // CheckName adds a test of each added property's name.
 func (d *Dynamic) CheckName(check func(name string) error) *Dynamic { d.checkName = check; return d }
@@ -103,7 +107,8 @@ type Services[T any] struct{ all []*Service[T] }
 // All returns the properties, sorted by name. The slice is read-only.
 func (s *Services[T]) All() []*Service[T] { return s.all }
 
-// Props is the handle of added properties whose values are the same for every FlowFile. They are sorted by name.
+// Props is the handle of added properties whose values are the same for every FlowFile.
+// They are sorted by name, or [Dynamic.InNiFiOrder].
 type Props[T any] struct {
 	dynamic *Dynamic
 	all     []*PerFile[T]
@@ -155,7 +160,8 @@ func (p *Props[T]) Rels(doc string) *RuleRels {
 	return rels
 }
 
-// PerFileProps is the handle of added properties whose values can depend on the FlowFile. They are sorted by name.
+// PerFileProps is the handle of added properties whose values can depend on the FlowFile.
+// They are sorted by name, or [Dynamic.InNiFiOrder].
 type PerFileProps[T any] struct{ props *Props[T] }
 
 // Len returns how many properties were added.

@@ -20,7 +20,7 @@ func forkRecord(s *proc.Spec) proc.Run {
 		Doc("`extract` writes the elements that are records. `split` writes the whole record for each element, with only that one in the array.")
 	parents := s.Bool("Include Parent Fields").Was("include-parent-fields").Default("false").
 		Doc("Under `extract`, give each element the fields of the records round it, where it has no value of that name.")
-	added := proc.DynamicOf(s.Dynamic("Any name, and a RecordPath to an array. One that comes out blank is passed over."), func(text string) (*recordpath.Path, error) {
+	added := proc.DynamicOf(s.Dynamic("Any name, and a RecordPath to an array. One that comes out blank is passed over.").InNiFiOrder(), func(text string) (*recordpath.Path, error) {
 		if strings.TrimSpace(text) == "" {
 			return nil, nil //nolint:nilnil // no path
 		}

@@ -21,7 +21,7 @@ func removeRecordField(s *proc.Spec) proc.Run {
 		"Under a path that picks elements or entries, such as `/orders[0]/note`, an optional field becomes null, since the others keep it.").Stable().Pure()
 	s.Tags("delete", "drop", "column", "recordpath")
 	with := declareServices(s)
-	added := proc.DynamicOf(s.Dynamic("Any name, and a RecordPath to what is to be removed."), func(text string) (*recordpath.Path, error) {
+	added := proc.DynamicOf(s.Dynamic("Any name, and a RecordPath to what is to be removed.").InNiFiOrder(), func(text string) (*recordpath.Path, error) {
 		if strings.TrimSpace(text) == "/" {
 			return nil, errors.New("which is the whole record. Name a field, such as /note")
 		}

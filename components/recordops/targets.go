@@ -21,7 +21,7 @@ type target struct {
 
 // declareTargets declares such properties. The slice is filled at validation.
 func declareTargets(s *proc.Spec, doc, ifNone string, withVariables ...proc.Cond) *[]target {
-	added := s.Dynamic(doc).Strings().PerFile().Supplies(strings.ReplaceAll(strings.Join(variables, "|"), ".", `\.`), withVariables...)
+	added := s.Dynamic(doc).InNiFiOrder().Strings().PerFile().Supplies(strings.ReplaceAll(strings.Join(variables, "|"), ".", `\.`), withVariables...)
 	requireAdded(s, added.Len, ifNone)
 	targets := new([]target)
 	s.Validate(func() error {

@@ -16,7 +16,8 @@ func init() { proc.Register(standard+"UpdateRecord", updateRecord) }
 func updateRecord(s *proc.Spec) proc.Run {
 	const literal, byPath, cachedPaths = "literal-value", "record-path-value", 256
 	s.Doc("Sets or adds fields in each record, to a text or to what a RecordPath gives.\n\n" +
-		"The properties apply in the order of their names. Text that spells a number stays a number in a field of numbers.").Stable().Pure()
+		"The properties apply in NiFi's order, which follows a hash of their names: where one needs another's result, use two processors. " +
+		"Text that spells a number stays a number in a field of numbers.").Stable().Pure()
 	s.Tags("set", "add", "column", "field", "recordpath", "transform")
 	with := declareServices(s)
 	strategy := s.Enum("Replacement Value Strategy", literal, byPath).Was("replacement-value-strategy").Default(literal).

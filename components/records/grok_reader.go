@@ -51,7 +51,7 @@ func grokReader(s *proc.Spec) proc.Enable[record.Reading] {
 			if err != nil {
 				return nil, err
 			}
-			return format.Read(open(), schema)
+			return format.Read(open(), schema, record.Keeping(src))
 		}), err
 	}
 }

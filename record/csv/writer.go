@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -101,7 +102,12 @@ func (w *Writer) Write(rows []record.Record) error {
 		}
 		start := len(w.out.Buf)
 		for i := range fields {
-			if err := w.cell(i, w.projection.Get(&rows[r], w.schema, i), fields[i].Type.Kind.IsNumber()); err != nil {
+			v := w.projection.Get(&rows[r], w.schema, i)
+			if v.Kind().IsNested() && standsForRecords(v, fields[i].Type) {
+				w.scratch = w.opts.Formats.AppendJSON(w.scratch[:0], v)
+				v = record.TextValue(w.scratch)
+			}
+			if err := w.cell(i, v, fields[i].Type.Kind.IsNumber()); err != nil {
 				return record.At(rows[r].Line, w.rows, record.InField(fields[i].Name, err))
 			}
 		}
@@ -119,6 +125,16 @@ func (w *Writer) Write(rows []record.Record) error {
 		}
 	}
 	return nil
+}
+
+// standsForRecords reports whether v has maps where t has records, as Jolt's results do. They are written as records are.
+func standsForRecords(v record.Value, t *record.Type) bool {
+	if v.Kind() == record.KindMap {
+		return t.Member(record.KindRecord) != nil
+	}
+	array := t.Member(record.KindArray)
+	return v.Kind() == record.KindArray && array != nil &&
+		slices.ContainsFunc(v.Elems(), func(e record.Value) bool { return standsForRecords(e, array.Elem) })
 }
 
 // Close flushes. It does not close the io.Writer.

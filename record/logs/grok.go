@@ -45,7 +45,7 @@ func NewGrok(patterns []*grok.Pattern, noMatch NoMatch) *Grok {
 }
 
 // Read returns a reader of content. Without a schema, every field that the expressions name is a string.
-func (g *Grok) Read(content *io.SectionReader, schema *record.Schema) (record.Reader, error) {
+func (g *Grok) Read(content *io.SectionReader, schema *record.Schema, keep record.Keep) (record.Reader, error) {
 	in, err := newLines(content, nil)
 	if err != nil {
 		return nil, err
@@ -53,7 +53,7 @@ func (g *Grok) Read(content *io.SectionReader, schema *record.Schema) (record.Re
 	if schema == nil {
 		schema = g.schema
 	}
-	r := &grokReader{Grok: g, in: in}
+	r := &grokReader{Grok: g, in: in, converter: record.Converter{Keep: keep}}
 	return record.RowReader(schema, r.add), nil
 }
 
@@ -112,10 +112,32 @@ func (r *grokReader) add(b *record.Batch) error {
 	}
 	row := b.Add()
 	row.Line, r.converter.Arena = m.number, &b.Arena
-	if err := r.converter.Fill(row, r.members(m, b, row.Schema())); err != nil {
+	members := r.members(m, b, row.Schema())
+	if r.converter.Keep != record.KeepNothing {
+		members = forChecking(members, b, row.Schema())
+	}
+	if err := r.converter.Fill(row, members); err != nil {
 		return record.At(m.number, 0, err)
 	}
 	return nil
+}
+
+// forChecking gives each member its field's type if it can take it, since a log spells everything as text.
+// The reader's own two fields are not extra ones, so they go unless the schema has them.
+func forChecking(members record.Value, b *record.Batch, schema *record.Schema) record.Value {
+	converter, kept := record.Converter{Arena: &b.Arena}, members.Pairs()[:0]
+	for pairs := members.Pairs(); len(pairs) > 0; pairs = pairs[2:] {
+		name, v := pairs[0].String(), pairs[1]
+		if i := schema.Index(name); i >= 0 {
+			if typed, err := converter.Convert(v, schema.Fields()[i].Type); err == nil {
+				v = typed
+			}
+		} else if name == rawField || name == stackTraceField {
+			continue
+		}
+		kept = append(kept, pairs[0], v)
+	}
+	return record.MapValue(kept)
 }
 
 // start finds a message's first line. Lines that have no message before them to join are kept in its raw text.

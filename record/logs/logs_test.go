@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"millrace/lang/grok"
+	"millrace/record"
 	"millrace/record/internal/recordtest"
 )
 
@@ -23,7 +24,7 @@ func FuzzGrok(f *testing.F) {
 		if raw {
 			mode = RawLine
 		}
-		rows, err := recordtest.ReadAll(NewGrok([]*grok.Pattern{pattern}, mode).Read(recordtest.Open("0 first\n"+text)(), nil))
+		rows, err := recordtest.ReadAll(NewGrok([]*grok.Pattern{pattern}, mode).Read(recordtest.Open("0 first\n"+text)(), nil, record.KeepNothing))
 		var got strings.Builder
 		for i := range rows {
 			got.WriteString(rows[i].Lookup(rawField).String())
