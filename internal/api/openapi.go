@@ -131,7 +131,7 @@ func (r *route) describe(types *reflector) operation {
 	}
 	op.Responses = map[string]message{strconv.Itoa(r.status): r.describeAnswer(types)}
 	if r.outMedia == binaryType {
-		op.Responses[strconv.Itoa(http.StatusPartialContent)] = messageOf("The part that the Range header asks for.", "*/*", &schema{Type: "string", Format: "binary"})
+		op.Responses[strconv.Itoa(http.StatusPartialContent)] = messageOf("The part that the Range header asks for.", "*/*", &schema{Format: "binary"})
 	}
 	for _, e := range errorAnswers {
 		if e.applies(r) {
@@ -175,8 +175,8 @@ func (r *route) describeAnswer(types *reflector) message {
 		return messageOf("Server-sent events. The data of each is one of these.", r.outMedia, data)
 	case r.outMedia == jsonMedia:
 		return messageOf(description, jsonMedia, &schema{Type: "object", Values: &schema{}})
-	case r.outMedia == binaryType: // it goes out under its own type, where that is safe
-		return messageOf(description, "*/*", &schema{Type: "string", Format: "binary"})
+	case r.outMedia == binaryType: // it goes out under its own type where that is safe, so it may be any JSON too
+		return messageOf(description, "*/*", &schema{Format: "binary"})
 	case r.outMedia != "":
 		return messageOf(description, r.outMedia, &schema{Type: "string"})
 	}

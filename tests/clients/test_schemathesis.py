@@ -15,7 +15,7 @@ SCHEME = "http"
 LEFT_OUT = [
     "/access/logout$",  # would revoke the token
     "/millrace/events$",  # never ends
-    "/millrace/preview$", "/verification-requests$", "/verify$",  # run a processor
+    "/millrace/preview$", "/verification-requests$", "/verify$", "/examples/",  # run a processor
     "/millrace/aids/folder$",  # looks at this machine's files
     "/controller/history$",  # would purge what shows that nothing ran
 ]
