@@ -17,7 +17,6 @@ type cell struct {
 	column  int          // from 0
 	value   record.Value // null for a formula whose result was not saved
 	formula bool
-	digits  int // to which its style pads a number with zeros
 }
 
 func (c *cell) isEmptyText() bool {
@@ -117,10 +116,13 @@ func (b *book) setNumber(c *cell, f float64, styleIndex int, arena *record.Arena
 		s = b.styles[styleIndex]
 	}
 	const firstDayOf10000 = 2_958_466
-	if s.isDate && 0 <= f && f < firstDayOf10000 {
+	switch {
+	case s.isDate && 0 <= f && f < firstDayOf10000:
 		c.value = b.serialDate(f)
-	} else {
-		c.value, c.digits = number(f, arena), s.digits
+	case s.digits > 0 && f == math.Trunc(f) && 0 <= f && f < math.Pow10(s.digits-1): // a code, shown with leading zeros
+		c.value = record.StringValue(fmt.Sprintf("%0*.0f", s.digits, f))
+	default:
+		c.value = number(f, arena)
 	}
 }
 

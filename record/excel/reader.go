@@ -148,9 +148,6 @@ func (r *Reader) convert(c *cell, t *record.Type) (record.Value, error) {
 		return c.value, errNoResult
 	case c.isEmptyText() && t.Member(record.KindString) == nil:
 		return record.Null(), nil
-	case c.digits > 0 && t.Kind == record.KindString && c.value.Kind() == record.KindLong:
-		n, _ := c.value.Int64()
-		return record.StringValue(fmt.Sprintf("%.*d", c.digits, n)), nil
 	case c.value.Kind() == record.KindDate && t.Member(record.KindDate) == nil && t.Member(record.KindTimestamp) != nil:
 		t = t.Member(record.KindTimestamp)
 	}
