@@ -158,7 +158,8 @@ func TestRefusals(t *testing.T) {
 func TestAStuckProcessorKeepsItsSlot(t *testing.T) {
 	b := newBench(t)
 	b.Patience = 100 * time.Millisecond
-	defer close(unstick)
+	stuck.Lock()
+	defer stuck.Unlock()
 	for range preview.MaxAtOnce {
 		b.refuses(configurable("p", "test.Stuck"), sample(""), refusal.IsTooLarge, "given up")
 	}

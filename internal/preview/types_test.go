@@ -2,13 +2,15 @@ package preview_test
 
 import (
 	"errors"
+	"sync"
 
 	"millrace/proc"
 	"millrace/record"
 	"millrace/vfs"
 )
 
-var unstick = make(chan struct{})
+// stuck holds up test.Stuck while it is locked.
+var stuck sync.Mutex
 
 func init() {
 	proc.Register("test.Stateful", func(s *proc.Spec) proc.Run {
@@ -29,7 +31,7 @@ func init() {
 	})
 	proc.Register("test.Stuck", func(s *proc.Spec) proc.Run {
 		s.Pure()
-		return proc.Each(func(*proc.Ctx, *proc.File) error { <-unstick; return nil })
+		return proc.Each(func(*proc.Ctx, *proc.File) error { stuck.Lock(); defer stuck.Unlock(); return nil })
 	})
 	proc.RegisterService("test.OutsideReader", func(*proc.Spec) proc.Enable[record.Reading] {
 		return func(*proc.Ctx) (record.Reading, error) { return nil, errors.New("it was enabled") }
