@@ -48,10 +48,18 @@ export function ValueField(props: ValueFieldProps): ReactNode {
   const listener = useRef({} as Listener).current;
   const [view, setView] = useState<EditorView>();
   useLayoutEffect(() => void Object.assign(listener, { onChange, vocabulary: vocabularyOf(form, componentId, perFile) }));
+  const make = (): void => setView((made) => made ?? createView(value, settings, listener));
+  // A field that gets the focus before its turn has come is made at once.
+  const wanted = useRef(false);
+  const hurry = (): void => {
+    wanted.current = true;
+    make();
+  };
   // biome-ignore lint/correctness/useExhaustiveDependencies: the effects below keep the view current
-  useLayoutEffect(() => inTurn(() => setView(createView(value, settings, listener))), []);
+  useLayoutEffect(() => inTurn(make), []);
   useLayoutEffect(() => {
     if (view) frame.current?.append(view.dom);
+    if (wanted.current) view?.focus();
     return () => view?.destroy();
   }, [view]);
   useLayoutEffect(() => view && adjust(view, settings), [view, settings]);
@@ -61,7 +69,8 @@ export function ValueField(props: ValueFieldProps): ReactNode {
     <div className={classes.valueField} data-result-due={(hasResult && !view) || undefined}>
       <div ref={frame} className={classes.frame} data-invalid={invalid || undefined}>
         {!view && (
-          <div className={classes.standIn} data-empty={!value || undefined}>
+          // biome-ignore lint/a11y/noStaticElementInteractions lint/a11y/noNoninteractiveTabindex: it hands the focus to the editor
+          <div className={classes.standIn} data-empty={!value || undefined} data-stand-in tabIndex={0} onFocus={hurry}>
             {value.slice(0, 2000) || placeholder}
           </div>
         )}

@@ -20,7 +20,9 @@ export function useMatcher(): (label: string) => boolean {
 export function focusField(selector: string): void {
   const field = document.querySelector<HTMLElement>(`#panel ${selector}`);
   field?.scrollIntoView({ block: "nearest" });
-  (field?.querySelector<HTMLElement>('input, textarea, [contenteditable="true"]') ?? field?.querySelector("button, a"))?.focus();
+  (
+    field?.querySelector<HTMLElement>('input, textarea, [contenteditable="true"], [data-stand-in]') ?? field?.querySelector("button, a")
+  )?.focus();
 }
 
 /** Enter goes to the first field that it leaves. */
