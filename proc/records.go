@@ -1,10 +1,7 @@
 package proc
 
 import (
-	"errors"
-	"io"
 	"slices"
-	"sync"
 
 	"millrace/lang/el"
 	"millrace/record"
@@ -49,24 +46,15 @@ func (s *RecordsShape) Finally(finish func(c *Ctx, out *RecordOut) error) *Recor
 
 func (s *RecordsShape) shape() Shape { return Each(s.run) }
 
-var batches = sync.Pool{New: func() any { return new(record.Batch) }}
-
 func (s *RecordsShape) run(c *Ctx, f *File) error {
 	reader, err := s.reader.Get().NewReader(f)
 	if err != nil {
 		return s.reader.Blame(err)
 	}
 	defer reader.Close()
-	batch := batches.Get().(*record.Batch)
-	defer func() {
-		batch.Reset(nil)
-		batches.Put(batch)
-	}()
 	out := &RecordOut{shape: s, input: f, read: reader.Schema()}
-	for {
-		if err := reader.Read(batch); errors.Is(err, io.EOF) {
-			return s.finish(c, out)
-		} else if err != nil {
+	for batch, err := range record.Batches(reader) {
+		if err != nil {
 			return s.reader.Blame(err)
 		}
 		if err := c.Context().Err(); err != nil {
@@ -77,6 +65,7 @@ func (s *RecordsShape) run(c *Ctx, f *File) error {
 			return err
 		}
 	}
+	return s.finish(c, out)
 }
 
 func (s *RecordsShape) finish(c *Ctx, out *RecordOut) error {

@@ -3,7 +3,27 @@ package record
 import (
 	"errors"
 	"io"
+	"iter"
+	"sync"
 )
+
+var batches = sync.Pool{New: func() any { return new(Batch) }}
+
+// Batches yields what r reads, in a pooled batch that is refilled after each turn. An error other than io.EOF comes last.
+func Batches(r Reader) iter.Seq2[*Batch, error] {
+	return func(yield func(*Batch, error) bool) {
+		b := batches.Get().(*Batch)
+		defer func() {
+			b.Reset(nil)
+			batches.Put(b)
+		}()
+		for {
+			if err := r.Read(b); errors.Is(err, io.EOF) || !yield(b, err) || err != nil {
+				return
+			}
+		}
+	}
+}
 
 // RowReader returns a Reader of the rows that add puts in a batch, one for each call, until it returns io.EOF.
 // An error that has no line gets the number of its record, and ends the reading.

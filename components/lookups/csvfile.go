@@ -73,10 +73,8 @@ func parseCSV[V any](c *proc.Ctx, x *csvFile, data []byte, dialect csv.Dialect, 
 		return nil, err
 	}
 	pairs, warned := map[string]V{}, false
-	for batch := new(record.Batch); ; {
-		if err := reader.Read(batch); errors.Is(err, io.EOF) {
-			return pairs, nil
-		} else if err != nil {
+	for batch, err := range record.Batches(reader) {
+		if err != nil {
 			return nil, err
 		}
 		for i := range batch.Rows() {
@@ -98,6 +96,7 @@ func parseCSV[V any](c *proc.Ctx, x *csvFile, data []byte, dialect csv.Dialect, 
 			pairs[key] = value
 		}
 	}
+	return pairs, nil
 }
 
 func column(header *record.Schema, name *proc.Prop[string]) (int, error) {

@@ -3,7 +3,6 @@ package recordops
 import (
 	"errors"
 	"io"
-	"sync"
 
 	"millrace/proc"
 	"millrace/record"
@@ -33,15 +32,8 @@ func (in *input) Read(b *record.Batch) error {
 }
 
 func (in *input) eachBatch(c *proc.Ctx, visit func(rows []record.Record) error) error {
-	batch := batches.Get().(*record.Batch)
-	defer func() {
-		batch.Reset(nil)
-		batches.Put(batch)
-	}()
-	for {
-		if err := in.Read(batch); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+	for batch, err := range record.Batches(in) {
+		if err != nil {
 			return err
 		}
 		if err := visit(batch.Rows()); err != nil {
@@ -51,6 +43,7 @@ func (in *input) eachBatch(c *proc.Ctx, visit func(rows []record.Record) error) 
 			return err
 		}
 	}
+	return nil
 }
 
 // eachRow visits each record as a slice of one, which is what writers take.
@@ -73,8 +66,6 @@ func (in *input) place(row *record.Record, err error) error {
 	}
 	return record.At(row.Line, int(in.count), err)
 }
-
-var batches = sync.Pool{New: func() any { return new(record.Batch) }}
 
 // newChildSet starts a set in a child of f, for records that have the schema read.
 func newChildSet(f *proc.File, to *proc.Rel, writer *proc.Service[record.Writing], read *record.Schema) (*proc.RecordSet, error) {

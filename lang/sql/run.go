@@ -2,10 +2,7 @@ package sql
 
 import (
 	"context"
-	"errors"
-	"io"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/cockroachdb/apd/v3"
@@ -111,26 +108,15 @@ func (d *driver) feed(table int, pipelines []*pipeline, hungry []int) {
 	d.line, d.number = 0, 0
 }
 
-var batches = sync.Pool{New: func() any { return new(record.Batch) }}
-
 func (d *driver) scan(table int, line *int, push pusher) {
 	reader, err := d.env.Open(table)
 	nowhere.check(err)
 	defer reader.Close()
-	batch := batches.Get().(*record.Batch)
-	defer func() {
-		batch.Reset(nil)
-		batches.Put(batch)
-	}()
 	var filled []value // a row with its defaults, if the schema has any
 	if slices.ContainsFunc(reader.Schema().Fields(), func(f record.Field) bool { return !f.Default.IsNull() }) {
 		filled = make([]value, reader.Schema().Len())
 	}
-	for {
-		err := reader.Read(batch)
-		if errors.Is(err, io.EOF) {
-			return
-		}
+	for batch, err := range record.Batches(reader) {
 		nowhere.check(err)
 		nowhere.check(d.ctx.Err())
 		for i := range batch.Rows() {
