@@ -3,6 +3,7 @@ package recordops
 import (
 	"cmp"
 
+	"millrace/components/internal/lazyset"
 	"millrace/components/records"
 	"millrace/lang/el"
 	"millrace/lang/javastring"
@@ -69,30 +70,30 @@ func (v *validation) run(c *proc.Ctx, f *proc.File) error {
 	}
 	defer in.Close()
 	schema = cmp.Or(schema, in.Schema())
-	good := &lazySet{parent: f, to: v.valid, writer: v.writer, schema: schema}
-	bad := &lazySet{parent: f, to: v.invalid, writer: v.writer, schema: in.Schema()}
+	good := &lazyset.Set{Parent: f, To: v.valid, Writer: v.writer, Schema: schema}
+	bad := &lazyset.Set{Parent: f, To: v.invalid, Writer: v.writer, Schema: in.Schema()}
 	if v.forInvalid.IsSet() {
-		bad.writer = v.forInvalid
+		bad.Writer = v.forInvalid
 	}
 	check := &checker{strict: v.strict.Get(), allowExtra: v.extra.Get()}
 	err = in.eachRow(c, func(row []record.Record) error {
 		if check.record(record.RecordValue(&row[0]), schema) {
-			return good.write(row)
+			return good.Write(row)
 		}
-		return bad.write(row)
+		return bad.Write(row)
 	})
-	if err == nil && bad.set != nil {
-		err = v.explain(f, bad.set.File(), check)
+	if err == nil && bad.File() != nil {
+		err = v.explain(f, bad.File(), check)
 	}
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(good.close(), bad.close()); err != nil {
+	if err := cmp.Or(good.Close(), bad.Close()); err != nil {
 		return err
 	}
 	c.Count("Records Validated", in.count)
-	c.Count("Records Found Valid", good.count)
-	c.Count("Records Found Invalid", bad.count)
+	c.Count("Records Found Valid", good.Count())
+	c.Count("Records Found Invalid", bad.Count())
 	f.Drop()
 	return nil
 }
@@ -106,31 +107,4 @@ func (v *validation) explain(f, invalid *proc.File, check *checker) error {
 	details := check.details()
 	invalid.Set(name, javastring.Slice(details, 0, min(most, javastring.Length(details))))
 	return err
-}
-
-// A lazySet makes its FlowFile only if it gets a record.
-type lazySet struct {
-	parent *proc.File
-	to     *proc.Rel
-	writer *proc.Service[record.Writing]
-	schema *record.Schema
-	set    *proc.RecordSet
-	count  int64
-}
-
-func (l *lazySet) write(rows []record.Record) (err error) {
-	if l.set == nil {
-		if l.set, err = proc.NewRecordSet(l.parent.Child(proc.Content{}), l.to, l.writer, l.schema, l.parent); err != nil {
-			return err
-		}
-	}
-	l.count += int64(len(rows))
-	return l.set.Write(rows)
-}
-
-func (l *lazySet) close() error {
-	if l.set == nil {
-		return nil
-	}
-	return l.set.Close()
 }

@@ -3,6 +3,7 @@ package records
 import (
 	"errors"
 
+	"millrace/components/internal/lazyset"
 	"millrace/lang/sql"
 	"millrace/proc"
 	"millrace/record"
@@ -41,10 +42,13 @@ func queryRecord(s *proc.Spec) proc.Run {
 			return err
 		}
 		defer in.close()
-		jobs, results := make([]sql.Job, len(queries)), make([]queryResult, len(queries))
+		jobs, results := make([]sql.Job, len(queries)), make([]lazyset.Set, len(queries))
 		for i, query := range queries {
-			results[i] = queryResult{input: f, to: routes.At(i), writer: writer}
-			jobs[i].Start = results[i].start
+			results[i] = lazyset.Set{Parent: f, To: routes.At(i), Writer: writer}
+			jobs[i].Start = func(result *record.Schema) (_ func([]record.Record) error, err error) {
+				results[i].Schema, err = writer.Get().Schema(f, result)
+				return results[i].Write, writer.Blame(err)
+			}
 			if jobs[i].Plan, err = settings.plan(query, f, in); err != nil {
 				return err
 			}
@@ -56,43 +60,20 @@ func queryRecord(s *proc.Spec) proc.Run {
 		}
 		for i := range results {
 			result := &results[i]
-			if result.set == nil && !keepEmpty.Get() {
+			if result.File() == nil && !keepEmpty.Get() {
 				continue
 			}
-			if err := result.write(nil); err != nil {
+			if err := result.Write(nil); err != nil {
 				return err
 			}
-			result.set.File().Set(route, result.to.Name())
-			if err := result.set.Close(); err != nil {
+			result.File().Set(route, result.To.Name())
+			if err := result.Close(); err != nil {
 				return err
 			}
-			c.Count("Records Written", result.set.Count())
+			c.Count("Records Written", result.Count())
 		}
 		c.Count("Records Read", in.count)
 		f.To(original).Set(route, original.Name())
 		return nil
 	})
-}
-
-// A queryResult becomes a FlowFile at its first write.
-type queryResult struct {
-	input  *proc.File
-	to     *proc.Rel
-	writer *proc.Service[record.Writing]
-	schema *record.Schema
-	set    *proc.RecordSet
-}
-
-func (r *queryResult) start(result *record.Schema) (_ func([]record.Record) error, err error) {
-	r.schema, err = r.writer.Get().Schema(r.input, result)
-	return r.write, r.writer.Blame(err)
-}
-
-func (r *queryResult) write(rows []record.Record) (err error) {
-	if r.set == nil {
-		if r.set, err = proc.NewRecordSet(r.input.Child(proc.Content{}), r.to, r.writer, r.schema, r.input); err != nil {
-			return err
-		}
-	}
-	return r.set.Write(rows)
 }
