@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"millrace/components/files/localfile"
+	"millrace/components/internal/loglevel"
 	"millrace/flowfile"
 	"millrace/proc"
 )
@@ -50,12 +51,8 @@ func fetchFile(s *proc.Spec) proc.Run {
 	return proc.Each(x.step)
 }
 
-var levels = map[string]proc.Level{
-	"TRACE": proc.Trace, "DEBUG": proc.Debug, "INFO": proc.Info, "WARN": proc.Warn, "ERROR": proc.Error, "FATAL": proc.Error,
-}
-
 func declareLevel(s *proc.Spec, name string) *proc.Prop[string] {
-	return s.Enum(name, "TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL", "NONE").Default("ERROR")
+	return loglevel.Declare(s, name).Default("ERROR")
 }
 
 type fetcher struct {
@@ -140,9 +137,7 @@ func (x *fetcher) refuse(c *proc.Ctx, f *proc.File, name string, cause error) er
 	if proc.IsRetry(cause) || rel == x.denied && !errors.Is(cause, fs.ErrPermission) && !errors.Is(cause, localfile.ErrOwn) {
 		return err
 	}
-	if level, ok := levels[levelName]; ok {
-		c.Log(level, err.Error())
-	}
+	loglevel.Log(c, levelName, err.Error())
 	f.FailTo(rel, err)
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"millrace/components/internal/loglevel"
 	"millrace/lang/el"
 	"millrace/proc"
 	"millrace/record"
@@ -13,14 +14,12 @@ import (
 
 func init() { proc.RegisterService("org.apache.nifi.record.sink.LoggingRecordSink", loggingRecordSink) }
 
-var logLevels = map[string]proc.Level{"TRACE": proc.Trace, "DEBUG": proc.Debug, "INFO": proc.Info, "WARN": proc.Warn, "ERROR": proc.Error, "FATAL": proc.Error}
-
 func loggingRecordSink(s *proc.Spec) proc.Enable[loggingSink] {
 	s.Doc("Writes each record to the log, as a message of the processor that sends it.").Stable().Pure()
 	s.Tags("log", "debug", "print")
 	sink := loggingSink{
 		writer: proc.Use[record.Writing](s, "Record Writer").Was("record-sink-record-writer").Doc("Writes each record, as a set of its own."),
-		level:  s.Enum("Log Level", "TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL", "NONE").Was("logsink-log-level").Default("INFO").Doc("The level of the messages."),
+		level:  loglevel.Declare(s, "Log Level").Was("logsink-log-level").Default("INFO").Doc("The level of the messages."),
 	}
 	return func(*proc.Ctx) (loggingSink, error) { return sink, nil }
 }
@@ -59,8 +58,6 @@ func (s loggingSink) log(c *proc.Ctx, row []record.Record, schema *record.Schema
 	if err := cmp.Or(w.Write(row), w.Close()); err != nil {
 		return err
 	}
-	if level, logs := logLevels[s.level.Get()]; logs {
-		c.Log(level, strings.TrimSuffix(text.String(), "\n"))
-	}
+	loglevel.Log(c, s.level.Get(), strings.TrimSuffix(text.String(), "\n"))
 	return nil
 }
