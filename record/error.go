@@ -16,6 +16,9 @@ const (
 	MaxNumberLength = 1000      // characters of a number, and the size of its exponent
 )
 
+// MaxRecordValues is how many values fit in the memory of one record.
+const MaxRecordValues = MaxRecordBytes / 48
+
 // ErrTooLarge reports a record that needs more than MaxRecordBytes.
 var ErrTooLarge = fmt.Errorf("the record needs more than %d MB of memory", MaxRecordBytes>>20)
 

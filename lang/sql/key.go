@@ -2,6 +2,7 @@ package sql
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -142,12 +143,7 @@ func order(a, b value) int {
 	case ka.IsText() && kb.IsText():
 		return bytes.Compare(a.Bytes(), b.Bytes())
 	case isWhole(ka) && isWhole(kb):
-		if x, y := long(a), long(b); x < y {
-			return -1
-		} else if x > y {
-			return 1
-		}
-		return 0
+		return cmp.Compare(long(a), long(b))
 	case ka.IsNumber() && kb.IsNumber() && ka != record.KindFloat && kb != record.KindFloat:
 		// Rounding keeps the order of two numbers, unless it makes them equal.
 		if x, y := a.Float64(), b.Float64(); x < y {

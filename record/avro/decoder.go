@@ -12,9 +12,6 @@ import (
 	"millrace/record/internal/scaled"
 )
 
-// maxValues is how many values fit in the memory of one record.
-const maxValues = record.MaxRecordBytes / 48
-
 // decoder takes values off the front of data. They refer to the arena, and never to data.
 type decoder struct {
 	data      []byte
@@ -77,7 +74,7 @@ func (d *decoder) text() (record.Value, error) {
 }
 
 func (d *decoder) value(l *avroschema.Layout, depth int) (record.Value, error) {
-	if d.values++; d.values > maxValues {
+	if d.values++; d.values > record.MaxRecordValues {
 		return record.Value{}, record.ErrTooLarge
 	} else if depth > record.MaxDepth {
 		return record.Value{}, fmt.Errorf("it nests more than %d levels deep", record.MaxDepth)
@@ -187,7 +184,7 @@ func (d *decoder) collection(l *avroschema.Layout, depth int) (record.Value, err
 			return record.Value{}, err
 		} else if count == 0 {
 			break
-		} else if count < 0 || count > maxValues {
+		} else if count < 0 || count > record.MaxRecordValues {
 			return record.Value{}, record.ErrTooLarge
 		}
 		for range count {

@@ -191,11 +191,12 @@ func (p *xlsxPiece) cell(t *tags) error {
 				continue
 			}
 			if hasValue = true; shared {
-				text, err := p.sharedString(intOr(bytes.TrimSpace(p.text), -1))
+				index := intOr(bytes.TrimSpace(p.text), -1)
+				text, err := p.sharedString(index)
 				if err != nil {
 					return fmt.Errorf("cell %s: %w", reference, err)
 				}
-				p.text = strconv.AppendInt(p.text[:0], int64(p.used.add(intOr(bytes.TrimSpace(p.text), -1), text.Bytes())), 10)
+				p.text = strconv.AppendInt(p.text[:0], int64(p.used.add(index, text.Bytes())), 10)
 			}
 			p.put("<v>", escaped(string(p.text)), "</v>")
 		}

@@ -187,10 +187,7 @@ func (w *Writer) fit(v record.Value, t *record.Type) (record.Value, *record.Type
 			t = m
 		}
 	}
-	if v.Kind() == t.Kind && t.Kind.IsNested() {
-		return v, t, nil
-	}
-	v, err := w.converter.Convert(v, t)
+	v, err := w.converter.Fit(v, t)
 	return v, t.Member(v.Kind()), err
 }
 

@@ -122,12 +122,9 @@ func (r *reader) fill(row *record.Record, c *column) error {
 	return nil
 }
 
-// maxValues is how many values fit in the memory of one record.
-const maxValues = record.MaxRecordBytes / 48
-
 func (r *reader) value(c *column) (record.Value, error) {
 	next, err := r.leaves[c.first].need()
-	if r.values++; err == nil && (r.values > maxValues || r.converter.Arena.Size() > record.MaxRecordBytes) {
+	if r.values++; err == nil && (r.values > record.MaxRecordValues || r.converter.Arena.Size() > record.MaxRecordBytes) {
 		err = record.ErrTooLarge
 	}
 	switch {
