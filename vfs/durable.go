@@ -28,8 +28,11 @@ func ReadFileInto(buffer []byte, fsys FS, name string) ([]byte, error) {
 		return nil, err
 	}
 	data := slices.Grow(buffer[:0], int(info.Size()))[:info.Size()]
-	_, err = io.ReadFull(f, data)
-	return data, err
+	n, err := io.ReadFull(f, data)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = nil // it has been cut short since its size was read, as a journal's segment is when it is closed
+	}
+	return data[:n], err
 }
 
 // MkdirAll makes a folder and its missing parents, durably.

@@ -3,6 +3,7 @@ package vfs_test
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"strconv"
 	"syscall"
@@ -79,6 +80,37 @@ func TestSyncAllFlushesEachFileAndTellsWhichFailed(t *testing.T) {
 		data, _ := vfs.ReadFile(after, "/"+strconv.Itoa(i))
 		if failed := i == 70; errors.Is(err, syscall.EIO) != failed || (len(data) == 0) != failed {
 			t.Errorf("file %d holds %q after %v", i, data, err)
+		}
+	}
+}
+
+// shrinking cuts each file to a length, just after its size has been asked for.
+type shrinking struct {
+	vfs.FS
+	length int64
+}
+
+type shrinkingFile struct {
+	vfs.File
+	length int64
+}
+
+func (s shrinking) OpenFile(name string, _ int, perm fs.FileMode) (vfs.File, error) {
+	f, err := s.FS.OpenFile(name, os.O_RDWR, perm)
+	return shrinkingFile{f, s.length}, err
+}
+
+func (f shrinkingFile) Stat() (fs.FileInfo, error) {
+	info, err := f.File.Stat()
+	return info, errors.Join(err, f.Truncate(f.length))
+}
+
+func TestReadFileGivesWhatIsLeftOfAFileThatShrinks(t *testing.T) {
+	for _, left := range []string{"frames", ""} {
+		m := memfs.New(time.Now)
+		write(t, m, "/a", "frames\x00\x00\x00")
+		if got, err := vfs.ReadFile(shrinking{m, int64(len(left))}, "/a"); string(got) != left || err != nil {
+			t.Errorf("read %q, %v; want %q", got, err, left)
 		}
 	}
 }
