@@ -122,6 +122,14 @@ export async function middleOf(element: Locator): Promise<{ x: number; y: number
   return { x: x + width / 2, y: y + height / 2 };
 }
 
+/** Holds back the page's requests for some URLs, until the result is called. */
+export async function hold(page: Page, urls: string): Promise<() => void> {
+  let release = (): void => {};
+  const held = new Promise<void>((resolve) => (release = resolve));
+  await page.route(urls, (route) => held.then(() => route.continue()));
+  return release;
+}
+
 export const test = base.extend<{ environment: Record<string, string>; server: Server; desk: Desk }>({
   environment: [{}, { option: true }],
   server: async ({ environment }, use) => {

@@ -1,4 +1,4 @@
-import { expect, test } from "./fixture";
+import { expect, hold, test } from "./fixture";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
 
@@ -58,9 +58,7 @@ test("the palette finds parts anywhere, adds types and runs commands", async ({ 
 test("Enter waits for the server's answer, and an exact name wins", async ({ desk, server, page }) => {
   await server.edit(["POST /process-groups/root/processors", { component: { type: "LogAttribute", name: "Zoom" } }]);
   await desk.open();
-  let release = (): void => {};
-  const held = new Promise<void>((resolve) => (release = resolve));
-  await page.route("**/millrace/search?*", (route) => held.then(() => route.continue()));
+  const release = await hold(page, "**/millrace/search?*");
   await page.keyboard.press("ControlOrMeta+k");
   await page.keyboard.type("zoom");
   await page.keyboard.press("Enter");

@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { type Desk, expect, test } from "./fixture";
+import { type Desk, expect, hold, test } from "./fixture";
 import { apply, button, choose, enter, field, service, tabTo } from "./panel";
 import type { Json } from "./server";
 
@@ -29,12 +29,14 @@ test("a draft is checked as it is typed, is kept, and overwrites nothing", async
   const { id } = await server.node(group, "Generate a line of text");
   await server.startFlow(group, [id]);
   await desk.open(group);
+  const release = await hold(page, "**/flow/processor-definition/**"); // Enter waits for the fields
 
   await desk.card("Generate a line of text").focus();
   await page.keyboard.press("Enter");
   await expect(panel.getByRole("searchbox")).toBeFocused();
   await page.keyboard.type("batch");
   await page.keyboard.press("Enter");
+  release();
   await expect(field(panel, "Batch Size")).toBeFocused();
   await expect(field(panel, "Custom Text")).toBeHidden();
   await field(panel, "Batch Size").fill("many");

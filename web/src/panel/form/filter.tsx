@@ -25,6 +25,13 @@ export function focusField(selector: string): void {
   )?.focus();
 }
 
+/** Goes to the first field that the filter leaves, once the panel has loaded. It gives up if the user does more first. */
+function focusMatch(filter: HTMLInputElement, text = filter.value): void {
+  if (document.activeElement !== filter || filter.value !== text) return;
+  if (document.querySelector('#panel [role="status"][aria-label="Loading"]')) requestAnimationFrame(() => focusMatch(filter, text));
+  else focusField("[data-match]");
+}
+
 /** Enter goes to the first field that it leaves. */
 export function Filter({ label }: { label: string }): ReactNode {
   const text = useParam("panel.filter") ?? "";
@@ -39,7 +46,7 @@ export function Filter({ label }: { label: string }): ReactNode {
       value={text}
       onChange={(event) => setFilter(event.target.value)}
       onKeyDown={(event) => {
-        if (event.key === "Enter" && !event.ctrlKey && !event.metaKey) focusField("[data-match]");
+        if (event.key === "Enter" && !event.ctrlKey && !event.metaKey) focusMatch(event.currentTarget);
         else if (event.key === "Escape" && text) setFilter("");
         else return;
         event.preventDefault();
