@@ -2,7 +2,6 @@ package files
 
 import (
 	"errors"
-	"fmt"
 	"path/filepath"
 
 	"millrace/components/files/localfile"
@@ -65,7 +64,7 @@ func removeStrays(c *proc.Ctx, notes []string) error {
 	seen := map[string]bool{}
 	for _, temp := range notes {
 		if err := localfile.RemoveTemp(c.FS(), temp); err != nil && failed == nil {
-			failed = fmt.Errorf("Cannot remove the temporary file %s: %w. Let Millrace remove it, or remove it yourself", temp, localfile.Cause(err))
+			failed = cannotRemove(temp, err)
 		}
 		if dir := filepath.Dir(temp); !seen[dir] {
 			seen[dir] = true

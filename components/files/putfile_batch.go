@@ -38,7 +38,6 @@ type put struct {
 	f            *proc.File
 	folder       *outFolder
 	target, temp string
-	stray        string // the temporary file of an earlier try
 	metadata     metadata
 	adds         bool // the name was free
 	written      bool // an earlier try got as far as the rename

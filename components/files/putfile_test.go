@@ -171,3 +171,25 @@ func TestPutFileGivesNewFoldersItsMetadata(t *testing.T) {
 		}
 	}
 }
+
+func TestPutFileRemembersATemporaryFileThatItCannotRemove(t *testing.T) {
+	f := proctest.New(t)
+	f.Add("put", "PutFile", props{"Directory": "/old"})
+	f.Put("put", named("a", "A"))
+	f.Mem().SetHook(func(op memfs.Op) error {
+		if (op.Kind == memfs.Rename || op.Kind == memfs.Remove) && strings.HasPrefix(op.Path, "/old/") {
+			return syscall.EIO
+		}
+		return nil
+	})
+	f.Start()
+	f.Set("put", props{"Directory": "/new"})
+	f.Start()
+	f.Advance(time.Minute)
+	wantContents(t, f.Queued("put"), "A")
+	f.Mem().SetHook(nil)
+	f.Advance(time.Minute)
+	disk := f.Mem().PowerCut(memfs.Nothing)
+	wantFolder(t, disk, "/old")
+	wantFolder(t, disk, "/new", "a=A")
+}

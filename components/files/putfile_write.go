@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 
 	"millrace/components/files/localfile"
@@ -23,8 +24,7 @@ func (b *putBatch) deliver() {
 	}
 	for _, p := range b.group {
 		if !p.written {
-			p.stray, _ = p.f.Interrupted()
-			p.f.Intend(p.temp)
+			p.err = b.intend(p)
 		}
 	}
 	if err := b.c.LogIntents(); err != nil {
@@ -41,12 +41,33 @@ func (b *putBatch) deliver() {
 	clear(b.pending)
 }
 
+// intend first removes the temporary file of an earlier try, since the intent that it replaces is all that knows of that.
+func (b *putBatch) intend(p *put) error {
+	if stray, _ := p.f.Interrupted(); stray != "" {
+		err := localfile.RemoveTemp(b.fs, stray)
+		if err == nil && stray != p.temp {
+			var folder localfile.Flushes
+			folder.Add(filepath.Dir(stray), &err)
+			folder.Do(b.fs)
+		}
+		if err != nil {
+			return proc.Retry(cannotRemove(stray, err))
+		}
+	}
+	p.f.Intend(p.temp)
+	return nil
+}
+
+func cannotRemove(temp string, cause error) error {
+	return fmt.Errorf("Cannot remove the temporary file %s: %w. Let Millrace remove it, or remove it yourself", temp, localfile.Cause(cause))
+}
+
 func (b *putBatch) writeGroup() {
 	var folders localfile.Flushes
 	var open []*put
 	var files []vfs.File
 	for _, p := range b.group {
-		if !p.written {
+		if !p.written && p.err == nil {
 			p.err = b.writeTemp(p)
 		}
 		if p.written || p.file != nil {
@@ -78,11 +99,6 @@ func (b *putBatch) writeTemp(p *put) (err error) {
 			return p.failed(err)
 		}
 		p.folder.Missing = nil
-	}
-	if p.stray != "" {
-		if err := localfile.RemoveTemp(b.fs, p.stray); err != nil {
-			return proc.Retry(p.failed(err))
-		}
 	}
 	if p.file, err = b.fs.OpenFile(p.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, p.metadata.fileMode()); err != nil {
 		return p.failed(err)
@@ -118,7 +134,7 @@ func (b *putBatch) rename(p *put) {
 	}
 	if err := localfile.RemoveTemp(b.fs, p.temp); err != nil {
 		// The FlowFile stays, because its intent is all that knows of the file.
-		p.err = proc.Retry(errors.Join(p.err, fmt.Errorf("Cannot remove the temporary file %s: %w", p.temp, localfile.Cause(err))))
+		p.err = proc.Retry(errors.Join(p.err, cannotRemove(p.temp, err)))
 	}
 }
 
