@@ -169,6 +169,7 @@ func TestHiveResultsInPieces(t *testing.T) {
 	if want := "input.0.csv 0 2 n|tag\n0|a\n1|a\n input.1.csv 1 2 n|tag\n2|a\n3|a\n"; strings.Join(got, " ") != want {
 		t.Errorf("got %q", got)
 	}
+	f.send("select", "SELECT 1, 2, 3", nil, "failure") // more columns than the header has names
 	f = newHiveFlow(t, testservers.Hive(t).URL(), nil)
 	if empty := f.send("select", "SELECT * FROM after_query", nil, "success")[0]; len(avroRows(t, empty.Content)) > 0 || empty.Attributes["selecthiveql.row.count"] != "0" {
 		t.Errorf("an empty table gives %v", empty.Attributes)

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/base64"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ func declareHiveFormat(s *proc.Spec) *hiveFormat {
 	f.logical = s.Bool("use-logical-types").Label("Use Avro Logical Types").Default("false").When(asAvro).
 		Doc("Give decimals, dates and timestamps those types. Otherwise they are text.")
 	f.header = s.Bool("csv-header").Label("CSV Header").Default("true").When(asCSV).Doc("Start each FlowFile with the columns' names.")
-	f.names = s.String("csv-alt-header").Label("Alternate CSV Header").Optional().When(asCSV).Doc("Other names for that line, with commas between.").PerFile()
+	f.names = s.String("csv-alt-header").Label("Alternate CSV Header").Optional().When(asCSV).Doc("Other names for that line, one for each column, with commas between.").PerFile()
 	f.delimiter = s.String("csv-delimiter").Label("CSV Delimiter").Default(",").When(asCSV).Doc("What stands between the fields.").PerFile()
 	f.quote = s.Bool("csv-quote").Label("CSV Quote").Default("true").When(asCSV).Doc("Put all text in quotes.")
 	f.escape = s.Bool("csv-escape").Label("CSV Escape").Default("true").When(asCSV).
@@ -70,11 +71,13 @@ func (f *hiveFormat) csvLayout(columns []resultset.Column, header []string, attr
 		return l, err
 	}
 	if names != "" {
-		header = strings.Split(names, ",")
+		if header = strings.Split(names, ","); len(header) != len(columns) && f.header.Get() {
+			return l, fmt.Errorf(`"Alternate CSV Header" has %d names, and the result has %d columns. Give one name for each`, len(header), len(columns))
+		}
 	} else if style.escape {
 		for i, name := range header {
 			if style.needsQuotes(name) {
-				header[i] = `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+				header[i] = inQuotes(name)
 			}
 		}
 	}
@@ -124,14 +127,16 @@ func (w *hiveCSV) field(c *resultset.Column, v record.Value) string {
 	if c.Kind != record.KindString || c.IsNested() {
 		quote, escape = false, true
 	}
-	if escape && w.needsQuotes(text) {
-		text, quote = strings.ReplaceAll(text, `"`, `""`), true
-	}
-	if quote {
+	switch {
+	case escape && w.needsQuotes(text):
+		return inQuotes(text)
+	case quote:
 		return `"` + text + `"`
 	}
 	return text
 }
+
+func inQuotes(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` }
 
 func (w *hiveCSV) needsQuotes(text string) bool {
 	return strings.ContainsAny(text, "\"\r\n") || strings.Contains(text, w.delimiter)

@@ -2,7 +2,6 @@ package databases
 
 import (
 	"errors"
-	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -12,7 +11,6 @@ import (
 	"golang.org/x/text/encoding"
 
 	"millrace/components/databases/sqltext"
-	"millrace/lang/charset"
 	"millrace/proc"
 	"millrace/service/database"
 )
@@ -47,22 +45,6 @@ func parseSeconds(text string) (time.Duration, error) {
 		return 0, errors.New("which is not a whole number of seconds")
 	}
 	return time.Duration(n) * time.Second, nil
-}
-
-// content returns the HiveQL in a FlowFile.
-func (h hiveSpec) content(product database.Product, f *proc.File) (sqltext.Text, error) {
-	if err := f.Reserve(f.Size() * tokenCost); err != nil {
-		return sqltext.Text{}, err
-	}
-	decoded, err := charset.Decode(f.Open(), h.charset.Get())
-	if err != nil {
-		return sqltext.Text{}, err
-	}
-	text, err := io.ReadAll(decoded)
-	if err != nil {
-		return sqltext.Text{}, err
-	}
-	return sqltext.Plain(product, string(text))
 }
 
 // tables returns the attributes that name the tables of some statements.

@@ -72,7 +72,7 @@ func (p *hivePutter) put(c *proc.Ctx, f *proc.File) error {
 	if err != nil {
 		return err
 	}
-	script, err := p.content(db.Product, f)
+	script, err := contentAsSQL(db.Product, f, p.charset.Get())
 	if err != nil {
 		return err
 	}

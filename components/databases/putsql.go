@@ -3,13 +3,18 @@ package databases
 import (
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"time"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
 	"millrace/components/databases/dialect"
 	"millrace/components/databases/dml"
 	"millrace/components/databases/sqltext"
+	"millrace/lang/charset"
 	"millrace/proc"
 	"millrace/service/database"
 )
@@ -99,7 +104,7 @@ func (u *unit) about(f *proc.File, err error) error {
 func (p *sqlPutter) textOf(db *database.DB, f *proc.File) (text sqltext.Text, err error) {
 	if p.statement.IsSet() {
 		text, err = sqltext.FromProperty(db.Product, p.statement, f)
-	} else if text, err = contentAsSQL(db.Product, f); err != nil {
+	} else if text, err = contentAsSQL(db.Product, f, unicode.UTF8); err != nil {
 		return text, err
 	}
 	if err == nil && text.IsEmpty() {
@@ -110,11 +115,15 @@ func (p *sqlPutter) textOf(db *database.DB, f *proc.File) (text sqltext.Text, er
 
 const tokenCost = 12 // about what lexing takes for each byte
 
-func contentAsSQL(product database.Product, f *proc.File) (sqltext.Text, error) {
+func contentAsSQL(product database.Product, f *proc.File, enc encoding.Encoding) (sqltext.Text, error) {
 	if err := f.Reserve(f.Size() * tokenCost); err != nil {
 		return sqltext.Text{}, err
 	}
-	content, err := f.Bytes()
+	decoded, err := charset.Decode(f.Open(), enc)
+	if err != nil {
+		return sqltext.Text{}, err
+	}
+	content, err := io.ReadAll(decoded)
 	if err != nil {
 		return sqltext.Text{}, err
 	}

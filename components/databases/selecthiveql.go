@@ -102,7 +102,7 @@ func (h *hiveSelector) queryText(db *database.DB, input *proc.File, attributes e
 	case input == nil:
 		err = fmt.Errorf("there is no query to run. Set %q, or connect an input that holds one", h.query.Name())
 	default:
-		text, err = h.content(db.Product, input)
+		text, err = contentAsSQL(db.Product, input, h.charset.Get())
 	}
 	if err != nil {
 		return text, err

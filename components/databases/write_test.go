@@ -326,6 +326,16 @@ func TestADeferredConstraintFailsOnlyItsFlowFile(t *testing.T) {
 	}
 }
 
+func TestAScriptMayBeginWithAByteOrderMark(t *testing.T) {
+	db := testservers.Postgres(t)
+	db.Run(t, "CREATE TABLE t (n int)")
+	f := flowOn(t, db)
+	f.Add("put", "PutSQL", map[string]string{"JDBC Connection Pool": "@pool"})
+	f.Put("put", proctest.FlowFile{Content: []byte("\uFEFFINSERT INTO t VALUES (1)")})
+	f.Run()
+	wantTable(t, db, "SELECT n FROM t", "1")
+}
+
 // Each writer keeps its FlowFiles queued, and then writes them in their order.
 func TestWritersWaitForTheDatabase(t *testing.T) {
 	test := func(t *testing.T, db *testservers.Database, pool map[string]string, away, back func()) {
