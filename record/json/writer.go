@@ -139,27 +139,28 @@ func (w *Writer) record(r *record.Record, schema *record.Schema) error {
 // plainFields is the hot loop: from a field on, it writes those that are strings, integers and the like, and counts them.
 func (w *Writer) plainFields(values []record.Value, from int, first bool) (count int) {
 	buf, fields := w.out.Buf, w.schema.Fields()
-	for i := from; i < len(values); i++ {
+	i := from
+plain:
+	for ; i < len(values); i++ {
 		v, key := values[i], w.keys[i]
 		if first && i == from {
 			key = key[1:]
 		}
 		switch k := v.Kind(); {
 		case k != fields[i].Type.Kind:
+			break plain
 		case k == record.KindString:
 			buf = jsonstring.AppendBMP(append(buf, key...), v.Bytes())
-			continue
 		case k.IsInteger(), k == record.KindDouble && v.Bytes() != nil && !w.opts.Scientific:
 			buf = v.AppendNumber(append(buf, key...))
-			continue
 		case k == record.KindBool:
 			buf = strconv.AppendBool(append(buf, key...), v.Bool())
-			continue
+		default:
+			break plain
 		}
-		values = values[:i]
 	}
 	w.out.Buf = buf
-	return len(values) - from
+	return i - from
 }
 
 // hasExponent looks inside strings too, since that decides in NiFi whether a record is copied.
