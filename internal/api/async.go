@@ -20,6 +20,8 @@ const (
 	MaxRequests = 200
 	// RequestLife is how long a finished one is remembered that nobody deletes.
 	RequestLife = 30 * time.Minute
+	// maxAnswerBytes bounds the large answers that are remembered, of which the oldest make room for a new one.
+	maxAnswerBytes = 64 << 20
 	// quickRequest is how long the answer to a POST waits, so that most requests need no polling.
 	quickRequest = 250 * time.Millisecond
 )
@@ -40,7 +42,11 @@ type request struct {
 	cancel   context.CancelFunc
 	done     chan struct{}
 	answer   any
+	bytes    int64 // of a large answer
 }
+
+// A largeAnswer can take megabytes, and tells about how many bytes.
+type largeAnswer interface{ bytes() int64 }
 
 func (r *request) finished() bool {
 	select {
@@ -67,9 +73,29 @@ func newJob[T any](c *call, below ...string) *job[T] {
 
 // set replaces the answer. What it is given must not change afterwards.
 func (j *job[T]) set(answer T) {
-	j.c.requests.mu.Lock()
-	defer j.c.requests.mu.Unlock()
+	rs := &j.c.requests
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
 	j.r.answer = answer
+	if large, ok := any(answer).(largeAnswer); ok {
+		j.r.bytes = large.bytes()
+		rs.makeRoom(j.r)
+	}
+}
+
+// makeRoom forgets the oldest large answers, until the rest fit beside a new one.
+func (rs *requests) makeRoom(newest *request) {
+	over := int64(-maxAnswerBytes)
+	for _, r := range rs.all {
+		over += r.bytes
+	}
+	rs.all = slices.DeleteFunc(rs.all, func(r *request) bool {
+		goes := over > 0 && r.bytes > 0 && r != newest
+		if goes {
+			over -= r.bytes
+		}
+		return goes
+	})
 }
 
 // start runs work, whose result is the last answer, and returns the answer so far. ctx ends when the request

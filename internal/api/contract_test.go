@@ -26,6 +26,7 @@ var additions = map[string][]string{
 	"BannerDTO":                        {"color"},
 	"CopyResponseEntity":               {"millrace"},
 	"DropRequestDTO":                   {"lackingNodes"},
+	"LatestProvenanceEventsDTO":        {"cut"},
 	"ListingRequestDTO":                {"lackingNodes"},
 	"NodeDTO":                          {"asked", "cutOff", "down", "heard", "state", "url"},
 	"CounterDTO":                       {"processor"},

@@ -26,7 +26,7 @@ func init() {
 }
 
 var custodyQuestion = newQuestion("custody", workWithin, func(c *call, in kinSearch) (out story[custody.Event], err error) {
-	events, complete, err := c.family(in)
+	events, _, complete, err := c.Engine.Store().History().Family(c.ctx(), in.Kin, in.Limit)
 	if err == nil {
 		err = c.needStory(events, complete)
 	}

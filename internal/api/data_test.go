@@ -156,6 +156,26 @@ func TestAnAnswerOfHeavyEventsIsCutAndSaysSo(t *testing.T) {
 	first := p.findEvents(obj{}).has("provenance/results/total", "7+")
 	p.findEvents(obj{"beforeEventId": first.at(eventList + "/6/eventId")}).has("provenance/results/total", "5")
 	p.findEvents(obj{"summarize": true}).has("provenance/results/total", "12")
+	p.findEvents(obj{"summarize": true, "searchTerms": obj{"body": obj{"value": "*", "inverse": true}}}).has("provenance/results/total", "0")
+	p.work()
+	p.get("/provenance-events/latest/"+p.id).has("latestProvenanceEvents/cut", true)
+	if latest := p.get("/provenance-events/latest/" + p.id + "?limit=2"); latest.at("latestProvenanceEvents/cut") != nil {
+		t.Error("an answer that has all that was asked for is marked as cut")
+	}
+}
+
+func TestTheOldestLargeAnswerIsForgottenToMakeRoom(t *testing.T) {
+	p := newRig(t).pipeline("UpdateAttribute", obj{}, "success")
+	p.put(p.in, "", map[string]string{"body": strings.Repeat("x", maxAnswerBytes/3)})
+	var paths []string
+	for range 3 {
+		path := "/provenance/" + p.do("POST /provenance", obj{"provenance": obj{"request": obj{}}}).text("provenance/id")
+		p.eventually("the search has finished", func() bool { return p.get(path).at("provenance/finished") == true })
+		paths = append(paths, path)
+	}
+	p.send("GET "+paths[0], nil).is(404, "no such request")
+	p.get(paths[1])
+	p.get(paths[2])
 }
 
 func TestProvenanceSearch(t *testing.T) {

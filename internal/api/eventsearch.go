@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"golang.org/x/sync/semaphore"
+
 	"millrace/internal/cluster"
 	"millrace/internal/refusal"
 	"millrace/internal/store/provenance"
@@ -48,9 +50,10 @@ var eventsQuestion = newQuestion("events", searchWithin, func(c *call, in eventS
 	if err != nil {
 		return out, err
 	}
-	events, more, err := c.findEvents(c.ctx(), criteria)
+	history := c.eventLog(in.Request.Summarize)
+	events, more, err := c.findEvents(history, criteria)
 	if out.Events, out.More = each(c, events, eventRenderer(in.Request.Summarize)), more; err == nil {
-		out.Oldest, err = c.Engine.Store().History().Oldest()
+		out.Oldest, err = history.Oldest()
 	}
 	return out, err
 })
@@ -60,6 +63,19 @@ func eventRenderer(summarize bool) func(*call, provenance.Event) provenanceEvent
 		return (*call).eventSummary
 	}
 	return (*call).provenanceEvent
+}
+
+// wholeSearches bounds the searches at work whose events have their attributes, since each holds up to maxEventBytes of them.
+var wholeSearches = semaphore.NewWeighted(2)
+
+func (c *call) searchInTurn(ctx context.Context, s eventSearch) (foundEvents, error) {
+	if !s.Request.Summarize {
+		if err := wholeSearches.Acquire(ctx, 1); err != nil {
+			return foundEvents{}, err
+		}
+		defer wholeSearches.Release(1)
+	}
+	return c.searchEvents(ctx, s)
 }
 
 // searchEvents returns the newest of all nodes' events, and with an error those of the nodes that had none.

@@ -93,7 +93,7 @@ func (c *call) needLineage(id flowfile.UUID, limit int) error {
 	if c.access.IsAdmin() {
 		return nil
 	}
-	events, complete, err := c.Engine.Store().Lineage(c.ctx(), id, limit)
+	events, complete, err := c.eventLog(true).Lineage(c.ctx(), id, limit)
 	if err != nil {
 		return err
 	}

@@ -128,7 +128,7 @@ type kinSearch struct {
 
 // kinQuestion tells only uuids, and only to another node.
 var kinQuestion = newQuestion("kin", searchWithin, func(c *call, in kinSearch) (provenance.Kin, error) {
-	_, kin, _, err := c.Engine.Store().History().Family(c.ctx(), in.Kin, in.Limit)
+	_, kin, _, err := c.eventLog(true).Family(c.ctx(), in.Kin, in.Limit)
 	return kin, err
 })
 
@@ -157,10 +157,4 @@ func storyOf[T any](ctx context.Context, c *call, q question[kinSearch, story[T]
 	whole := weave(got)
 	whole.Cut = whole.Cut || c.isForCluster() && in.Size() > in.Limit+1
 	return whole, err
-}
-
-// family returns this node's events of a family, whoever may know them.
-func (c *call) family(in kinSearch) (events []provenance.Event, complete bool, err error) {
-	events, _, complete, err = c.Engine.Store().History().Family(c.ctx(), in.Kin, in.Limit)
-	return events, complete, err
 }

@@ -98,15 +98,12 @@ func (c *call) fullLineage() (out fullLineage, err error) {
 
 var (
 	familyQuestion = newQuestion("family", searchWithin, func(c *call, in kinSearch) (story[provenanceEvent], error) {
-		events, complete, err := c.family(in)
-		if first, cut := provenance.Within(events, maxEventBytes); cut && !in.Summaries {
-			events, complete = first, false
-		}
+		events, _, complete, err := c.eventLog(in.Summaries).Family(c.ctx(), in.Kin, in.Limit)
 		return tell(c, c.screened(events), complete, eventRenderer(in.Summaries)), err
 	})
 	// linesQuestion is for the events of some FlowFiles themselves, with the births of their children.
 	linesQuestion = newQuestion("lines", searchWithin, func(c *call, ids []flowfile.UUID) (story[bool], error) {
-		events, complete, err := c.Engine.Store().History().Own(c.ctx(), ids, MaxEvents)
+		events, complete, err := c.eventLog(true).Own(c.ctx(), ids, MaxEvents)
 		return tell(c, c.screened(events), complete, func(*call, provenance.Event) bool { return false }), err
 	})
 	subjectsQuestion = newQuestion("subjects", searchWithin, (*call).lineageOf)
@@ -147,7 +144,7 @@ func (c *call) lineageOf(in lineageRequest) ([]flowfile.UUID, error) {
 	case in.Type == "PARENTS":
 		return e.Parents, nil
 	default:
-		return c.Engine.Store().History().Siblings(c.ctx(), e, MaxEvents+1)
+		return c.eventLog(true).Siblings(c.ctx(), e, MaxEvents+1)
 	}
 }
 

@@ -133,6 +133,7 @@ func mergeLatestEvents(c *call, got replies[latestEventsEntity]) latestEventsEnt
 	out := got.all[0].is
 	lists := each(c, got.values(), func(_ *call, e latestEventsEntity) []provenanceEvent { return e.Latest.Events })
 	out.Latest.Events, _ = interleave(lists, c.count("limit", usualLatest), isNewer)
+	out.Latest.Cut = slices.ContainsFunc(got.values(), func(e latestEventsEntity) bool { return e.Latest.Cut })
 	return out
 }
 

@@ -55,6 +55,22 @@ type provenanceEntity struct {
 
 func (e provenanceEntity) location() string { return e.Provenance.URI }
 
+func (e provenanceEntity) bytes() (size int64) {
+	const perEvent, perAttribute = 800, 64
+	for _, event := range e.Provenance.Results.Events {
+		size += int64(perEvent + len(event.Filename) + len(event.Error))
+		for _, a := range event.Attributes {
+			size += int64(perAttribute + len(a.Name))
+			for _, value := range []*string{a.Value, a.Previous} {
+				if value != nil {
+					size += int64(len(*value))
+				}
+			}
+		}
+	}
+	return size
+}
+
 type provenanceQuery struct {
 	historyRequest
 	Request provenanceRequest `json:"request"`
@@ -139,12 +155,19 @@ func init() {
 	}).exact()
 }
 
+// eventLog is for an answer of whole events, or of summaries.
+func (c *call) eventLog(summaries bool) provenance.History {
+	h := c.Engine.Store().History()
+	h.MaxBytes, h.Brief = maxEventBytes, summaries
+	return h
+}
+
 // findEvents searches only what the caller may know, so that a hit cannot confirm a guess at more.
-func (c *call) findEvents(ctx context.Context, criteria provenance.Criteria) (events []provenance.Event, more bool, err error) {
+func (c *call) findEvents(h provenance.History, criteria provenance.Criteria) (events []provenance.Event, more bool, err error) {
 	if !c.access.IsAdmin() {
 		criteria.Screen = c.screen()
 	}
-	events, more, err = c.Engine.Store().History().Find(ctx, criteria)
+	events, more, err = h.Find(c.ctx(), criteria)
 	return c.screened(events), more, err
 }
 
@@ -157,9 +180,6 @@ func (in *provenanceRequest) criteria() (c provenance.Criteria, err error) {
 	}
 	in.MaxResults = min(cmp.Or(in.MaxResults, usualEvents), MaxEvents)
 	c = provenance.Criteria{Terms: map[string]match.Pattern{}, Text: in.Text, Follow: in.Follow, Before: in.Before, Limit: in.MaxResults}
-	if !in.Summarize {
-		c.LimitBytes = maxEventBytes
-	}
 	size := len(in.Text)
 	for name, term := range in.SearchTerms {
 		if size += len(name) + len(term.Value); term.Value != "" { // a form's empty field
@@ -205,7 +225,7 @@ func (c *call) searchProvenance(in *provenanceInput) (provenanceEntity, error) {
 	j := newJob[provenanceEntity](c, "provenance")
 	q := provenanceQuery{c.historyRequest(j.ID, j.URI), in.Provenance.Request, provenanceResults{Total: "0", Generated: clockText(c.Now())}}
 	return j.start(provenanceEntity{q}, func(ctx context.Context) provenanceEntity {
-		found, err := c.searchEvents(ctx, search)
+		found, err := c.searchInTurn(ctx, search)
 		q.Results = provenanceResults{
 			Events: found.Events, Total: units.FormatCount(int64(len(found.Events))), TotalCount: len(found.Events), Generated: clockText(c.Now()),
 		}

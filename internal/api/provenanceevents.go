@@ -81,6 +81,8 @@ type latestEventsEntity struct {
 type latestEvents struct {
 	ComponentID string            `json:"componentId"`
 	Events      []provenanceEvent `json:"provenanceEvents"`
+	// Cut, which NiFi lacks, says that older events were left out for the size of their attributes.
+	Cut bool `json:"cut,omitzero"`
 }
 
 type replayInput struct {
@@ -231,12 +233,12 @@ func (c *call) provenanceEvent(e provenance.Event) provenanceEvent {
 	return out
 }
 
-func (c *call) eventsOf(component string, q provenance.Query) ([]provenance.Event, error) {
+func (c *call) eventsOf(component string, q provenance.Query) (events []provenance.Event, cut bool, err error) {
 	if c.view.Get(component) == nil {
-		return nil, refusal.Missing("There is no component with the id %s", proc.Quote(component))
+		return nil, false, refusal.Missing("There is no component with the id %s", proc.Quote(component))
 	}
 	q.Component = component
-	return c.Engine.Store().Search(c.ctx(), q)
+	return c.eventLog(false).Newest(c.ctx(), q)
 }
 
 const usualLatest = 10
@@ -246,9 +248,8 @@ func (c *call) latestEvents() (out latestEventsEntity, err error) {
 	if err != nil {
 		return out, err
 	}
-	events, err := c.eventsOf(c.path("componentId"), provenance.Query{Limit: limit})
-	events, _ = provenance.Within(events, maxEventBytes)
-	return latestEventsEntity{latestEvents{c.path("componentId"), each(c, c.screened(events), (*call).provenanceEvent)}}, err
+	events, cut, err := c.eventsOf(c.path("componentId"), provenance.Query{Limit: limit})
+	return latestEventsEntity{latestEvents{c.path("componentId"), each(c, c.screened(events), (*call).provenanceEvent), cut}}, err
 }
 
 func (c *call) replay(in *replayInput) (out provenanceEventEntity, err error) {
@@ -287,7 +288,7 @@ func (c *call) replayLast(in *lastReplayInput) (out lastReplayEntity, err error)
 		return out, err
 	}
 	out.lastReplayInput = *in
-	events, err := c.eventsOf(in.ComponentID, provenance.Query{Limit: 1, Match: func(e *provenance.Event) bool { return e.Type != provenance.Replay }})
+	events, _, err := c.eventsOf(in.ComponentID, provenance.Query{Limit: 1, Match: func(e *provenance.Event) bool { return e.Type != provenance.Replay }})
 	if out.Snapshot.Available = len(events) > 0; !out.Snapshot.Available {
 		return out, err
 	}

@@ -100,7 +100,7 @@ func (c *call) addQueued(out *sampleList, m *flow.Component) error {
 
 func (c *call) addPast(out *sampleList, m *flow.Component) error {
 	const mostEvents = 500 // a split has one for each piece
-	events, err := c.eventsOf(m.ID, provenance.Query{Limit: mostEvents})
+	events, _, err := c.eventsOf(m.ID, provenance.Query{Limit: mostEvents})
 	seen := map[flowfile.UUID]bool{}
 	for _, e := range events {
 		if in := e.Previous; in != nil && c.mayStep(policy.ViewData, e.Step) && !seen[in.UUID] && len(seen) < maxSamples {

@@ -182,8 +182,13 @@ func (s *Store) Lineage(ctx context.Context, id flowfile.UUID, limit int) ([]pro
 	return s.history().Lineage(ctx, id, limit)
 }
 
+// maxSearchBytes bounds the attributes of the events that any one search holds.
+const maxSearchBytes = 256 << 20
+
 func (s *Store) history() provenance.History {
-	h := provenance.History{FS: s.opt.FS, Dir: s.journalDir(), Notice: s.opt.Notice, Unsaved: map[uint64]*provenance.Index{}}
+	h := provenance.History{
+		FS: s.opt.FS, Dir: s.journalDir(), Notice: s.opt.Notice, Unsaved: map[uint64]*provenance.Index{}, MaxBytes: maxSearchBytes,
+	}
 	s.mu.Lock()
 	current, _ := s.journal.Current()
 	h.Unsaved[current.Segment] = s.index.Snapshot()

@@ -72,7 +72,6 @@ type Criteria struct {
 	MinSize, MaxSize *int64
 	Before           uint64 // an event's id, for paging
 	Limit            int
-	LimitBytes       int64 // as for [Within]
 	// Follow adds all that later became of the FlowFiles found, under whatever name, and of their descendants.
 	Follow bool
 	// Screen, if set, returns an event as the person may know it, or false. Only that is searched. What is found is whole.
@@ -81,21 +80,20 @@ type Criteria struct {
 
 // Find returns the newest events that meet the criteria, newest first, and whether there are more.
 func (h History) Find(ctx context.Context, c Criteria) (events []Event, more bool, err error) {
-	if events, err = h.Search(ctx, c.query()); err != nil {
+	events, more, err = h.Newest(ctx, c.query())
+	if more = more || len(events) > c.Limit; c.Follow && err == nil {
+		var cut bool
+		events, cut, err = h.descend(ctx, events, c)
+		more = more || cut || len(events) > c.Limit
+	}
+	if err != nil {
 		return nil, false, err
 	}
-	_, tooHeavy := Within(events, c.LimitBytes)
-	if c.Follow {
-		if events, more, err = h.descend(ctx, events, c); err != nil {
-			return nil, false, err
-		}
-	}
-	given, _ := Within(events[:min(len(events), c.Limit)], c.LimitBytes)
-	return given, more || tooHeavy || len(given) < len(events), nil
+	return events[:min(len(events), c.Limit)], more, nil
 }
 
 func (h History) descend(ctx context.Context, found []Event, c Criteria) (events []Event, cut bool, err error) {
-	f := &family{h: h, limit: c.Limit, found: map[uint64]Event{}}
+	f := h.newFamily(c.Limit)
 	var ids []flowfile.UUID
 	for _, e := range found {
 		ids = append(ids, e.Record.UUID)
@@ -109,11 +107,11 @@ func (h History) descend(ctx context.Context, found []Event, c Criteria) (events
 		})
 	}
 	slices.Reverse(events)
-	return events, f.cut || len(found) > c.Limit, err
+	return events, f.cut, err
 }
 
 func (c Criteria) query() Query {
-	q := Query{Since: c.Since, Until: c.Until, Before: c.Before, Limit: c.Limit + 1, limitBytes: c.LimitBytes}
+	q := Query{Since: c.Since, Until: c.Until, Before: c.Before, Limit: c.Limit + 1}
 	attributes, words := match.Attributes{}, match.WordsOf(c.Text)
 	var tests []func(*Event) bool
 	for name, p := range c.Terms {

@@ -60,19 +60,6 @@ func (e *Event) Explanation() string {
 	return e.Details
 }
 
-// Within returns the first events whose attributes, before and after, come to so many bytes, and at least one. 0 is no limit.
-func Within(events []Event, bytes int64) (_ []Event, cut bool) {
-	for i, size := 0, int64(0); i < len(events) && bytes > 0; i++ {
-		if size += events[i].Record.Attrs.Size(); events[i].Previous != nil {
-			size += events[i].Previous.Attrs.Size()
-		}
-		if size > bytes && i > 0 {
-			return events[:i], true
-		}
-	}
-	return events, false
-}
-
 // A change is up to three events: what became of the FlowFile, that it was sent, and that it ended.
 const idsPerChange = 4
 

@@ -15,8 +15,13 @@ type family struct {
 	h     History
 	limit int
 	found map[uint64]Event
+	load  load
 	cut   bool
 	kin   Kin // all who have been met
+}
+
+func (h History) newFamily(limit int) *family {
+	return &family{h: h, limit: limit, found: map[uint64]Event{}, load: load{most: h.MaxBytes}}
 }
 
 // follow adds the events of some FlowFiles, and then generation by generation those of their ancestors or descendants.
@@ -39,12 +44,16 @@ func (f *family) follow(ctx context.Context, from []flowfile.UUID, down bool) er
 			f.cut = true
 			break
 		}
-		generation, err := f.h.Search(ctx, Query{UUIDs: next, Children: down, Limit: f.limit + 1})
+		generation, heavy, err := f.h.Newest(ctx, Query{UUIDs: next, Children: down, Limit: f.limit + 1})
 		if err != nil {
 			return err
 		}
-		f.cut, next = f.cut || len(generation) > f.limit, nil
+		f.cut, next = f.cut || heavy || len(generation) > f.limit, nil
 		for _, e := range generation {
+			if _, known := f.found[e.ID]; !known && !f.load.admits(&e) {
+				f.cut = true
+				return nil
+			}
 			if f.found[e.ID] = e; down {
 				meet(e.Record.UUID)
 			} else {
@@ -60,7 +69,7 @@ func (f *family) oldestFirst() []Event {
 }
 
 // Lineage returns the events of a FlowFile, of its ancestors and of its descendants, oldest first.
-// It stops at about limit events, and then complete is false.
+// It stops at about limit events, or at MaxBytes, and then complete is false.
 func (h History) Lineage(ctx context.Context, id flowfile.UUID, limit int) (events []Event, complete bool, err error) {
 	events, _, complete, err = h.Family(ctx, KinOf(id), limit)
 	return events, complete, err
@@ -87,7 +96,7 @@ func (k Kin) With(other Kin) Kin {
 
 // Family is Lineage for several FlowFiles. It also returns all whom it has met, for another node's history to go on from.
 func (h History) Family(ctx context.Context, of Kin, limit int) (events []Event, met Kin, complete bool, err error) {
-	f := &family{h: h, limit: limit, found: map[uint64]Event{}}
+	f := h.newFamily(limit)
 	if err = f.follow(ctx, of.Up, false); err == nil {
 		err = f.follow(ctx, of.Down, true)
 	}
@@ -99,7 +108,7 @@ func (h History) Family(ctx context.Context, of Kin, limit int) (events []Event,
 
 // Descent is Lineage without the ancestors.
 func (h History) Descent(ctx context.Context, id flowfile.UUID, limit int) (events []Event, complete bool, err error) {
-	f := &family{h: h, limit: limit, found: map[uint64]Event{}}
+	f := h.newFamily(limit)
 	err = f.follow(ctx, []flowfile.UUID{id}, true)
 	return f.oldestFirst(), !f.cut, err
 }
@@ -110,8 +119,8 @@ func (h History) Own(ctx context.Context, ids []flowfile.UUID, limit int) (event
 	if len(ids) == 0 {
 		return nil, true, nil
 	}
-	events, err = h.Search(ctx, Query{UUIDs: ids, Children: true, Limit: limit + 1})
-	complete, events = len(events) <= limit, events[:min(len(events), limit)]
+	events, heavy, err := h.Newest(ctx, Query{UUIDs: ids, Children: true, Limit: limit + 1})
+	complete, events = !heavy && len(events) <= limit, events[:min(len(events), limit)]
 	slices.Reverse(events)
 	return events, complete, err
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"millrace/internal/store/frame"
 	"millrace/internal/store/journal"
 	"millrace/internal/store/layout"
+	"millrace/proc/cgroup"
 	"millrace/vfs"
 )
 
@@ -28,8 +28,7 @@ type Query struct {
 	Match        func(*Event) bool // any further test, which no index helps with
 	Limit        int
 
-	limitBytes int64  // the search may end once what it has found is too heavy for this
-	hint       string // a filename that Match wants before or after the step
+	hint string // a filename that Match wants before or after the step
 }
 
 // A History reads the segments in a journal's folder.
@@ -40,36 +39,52 @@ type History struct {
 	Notice func(error)
 	// Unsaved has the indexes of the latest segments, which have no file yet.
 	Unsaved map[uint64]*Index
+
+	// MaxBytes bounds the attributes of the events that a search returns, which are at least one. 0 is no bound.
+	MaxBytes int64
+	// Brief events keep no attribute but the filename. A search still matches on all.
+	Brief bool
 }
 
 // Search returns the newest events that match, newest first.
 func (h History) Search(ctx context.Context, q Query) ([]Event, error) {
+	events, _, err := h.Newest(ctx, q)
+	return events, err
+}
+
+// Newest is Search, and also reports whether MaxBytes has left events out.
+func (h History) Newest(ctx context.Context, q Query) (events []Event, cut bool, err error) {
 	files, err := layout.List(h.FS, h.Dir, journal.Suffix)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	s := newSearch(q)
+	s, load := newSearch(q), load{most: h.MaxBytes}
 	for i, file := range slices.Backward(files) {
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return nil, false, err
 		}
-		err := h.searchSegment(s, file.Number, i < len(files)-1)
+		found, err := h.searchSegment(s, file.Number, i < len(files)-1)
 		if errors.Is(err, fs.ErrNotExist) {
 			break // retention has just reached it
 		} else if err != nil {
-			return nil, err
+			return nil, false, err
 		}
-		if q.Limit > 0 && len(s.found) >= q.Limit {
-			return s.found[:q.Limit], nil
-		}
-		if _, cut := Within(s.found, q.limitBytes); cut {
-			break
+		for _, e := range slices.Backward(found) {
+			if h.Brief {
+				e.Record, e.Previous = brief(e.Record), brief(e.Previous)
+			}
+			if !load.admits(&e) {
+				return events, true, nil
+			}
+			if events = append(events, e); len(events) == q.Limit {
+				return events, false, nil
+			}
 		}
 		if len(s.uuids) > 0 && len(s.born) == len(s.uuids) {
 			break // nothing happened to them before that
 		}
 	}
-	return s.found, nil
+	return events, false, nil
 }
 
 type search struct {
@@ -78,7 +93,6 @@ type search struct {
 	born  map[flowfile.UUID]bool // those of uuids whose birth the search has passed
 	keys  []uint64
 	spans map[uint64][]flowfile.Edit // committed in the segments seen so far, which are the later ones
-	found []Event
 
 	buffer []byte // for one index after another
 }
@@ -93,9 +107,10 @@ func newSearch(q Query) *search {
 }
 
 // turns bounds the memory of searches, each of which holds a segment and the FlowFiles that are queued in it, and leaves the flow some processors.
-var turns = make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))
+var turns = make(chan struct{}, max(1, cgroup.Cores/2))
 
-func (h History) searchSegment(s *search, segment uint64, sealed bool) (err error) {
+// searchSegment returns the oldest event first. It may leave out all but the newest Limit.
+func (h History) searchSegment(s *search, segment uint64, sealed bool) (events []Event, err error) {
 	turns <- struct{}{}
 	defer func() { <-turns }()
 	var frames []*frame.Frame
@@ -105,14 +120,13 @@ func (h History) searchSegment(s *search, segment uint64, sealed bool) (err erro
 	}
 	if x == nil {
 		if frames, err = h.frames(segment, sealed); err != nil {
-			return err
+			return nil, err
 		}
 		x = h.rebuildIndex(segment, frames, sealed)
 	}
 	if maps.Copy(s.spans, x.Spans); !s.mayMatch(x) {
-		return nil
+		return nil, nil
 	}
-	var events []Event // oldest first
 	take := func(f *frame.Frame) {
 		if events = s.collect(events, f); s.Limit > 0 && len(events) > 2*s.Limit {
 			events = slices.Delete(events, 0, len(events)-s.Limit)
@@ -124,9 +138,7 @@ func (h History) searchSegment(s *search, segment uint64, sealed bool) (err erro
 	if frames == nil {
 		err = h.decodeFor(s, segment, sealed, take)
 	}
-	slices.Reverse(events)
-	s.found = append(s.found, events...)
-	return err
+	return events, err
 }
 
 func (h History) rebuildIndex(segment uint64, frames []*frame.Frame, sealed bool) *Index {
