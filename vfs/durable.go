@@ -110,10 +110,13 @@ func StartWriting(f File) {
 	}
 }
 
-// SyncAll flushes many files and returns each one's error. The flushes overlap, which lets
-// the file system and the disk share their commits among them.
+// SyncAll flushes many files and returns each one's error. Where they cannot share one flush, theirs overlap,
+// which lets the file system and the disk share their commits among them.
 func SyncAll(files []File) []error {
 	const lanes = 256
+	if errs := syncTogether(files); errs != nil {
+		return errs
+	}
 	for _, f := range files {
 		StartWriting(f)
 	}

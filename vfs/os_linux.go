@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"syscall"
@@ -9,28 +10,33 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Sync leaves out the timestamps, so that overwriting flushed blocks needs no file system commit.
-func (f osFile) Sync() error {
+// control makes a system call on the file, and again if a signal interrupts it.
+func (f osFile) control(call func(fd int) error) error {
 	conn, err := f.SyscallConn()
 	if err != nil {
 		return err
 	}
-	var syncErr error = unix.EINTR
-	for err == nil && errors.Is(syncErr, unix.EINTR) {
-		err = conn.Control(func(fd uintptr) { syncErr = unix.Fdatasync(int(fd)) })
+	var callErr error = unix.EINTR
+	for err == nil && errors.Is(callErr, unix.EINTR) {
+		err = conn.Control(func(fd uintptr) { callErr = call(int(fd)) })
 	}
-	if err == nil && syncErr != nil {
-		err = &fs.PathError{Op: "flush", Path: f.Name(), Err: syncErr}
+	return cmp.Or(err, callErr)
+}
+
+// Sync leaves out the timestamps, so that overwriting flushed blocks needs no file system commit.
+func (f osFile) Sync() error { return f.flushError(f.control(unix.Fdatasync)) }
+
+func (f osFile) flushError(cause error) error {
+	if cause == nil {
+		return nil
 	}
-	return err
+	return &fs.PathError{Op: "flush", Path: f.Name(), Err: cause}
 }
 
 // startWriting sends the bytes on their way without waiting, so that many files' writes reach the disk together.
 // It promises nothing, and leaves any error for Sync to report.
 func (f osFile) startWriting() {
-	if conn, err := f.SyscallConn(); err == nil {
-		_ = conn.Control(func(fd uintptr) { _ = unix.SyncFileRange(int(fd), 0, 0, unix.SYNC_FILE_RANGE_WRITE) })
-	}
+	_ = f.control(func(fd int) error { return unix.SyncFileRange(fd, 0, 0, unix.SYNC_FILE_RANGE_WRITE) })
 }
 
 func renameExclusive(from, to string) error {
