@@ -26,8 +26,10 @@ build: $(CANVAS)
 	$(MAKE) --no-print-directory program
 
 # The program with whatever canvas has been built, so it needs no Node. It takes GOOS and GOARCH.
+# Linux caches a file that the linker wrote in huge pieces, which add 20 MB or more to the resident size. A copy is cached as an installed one is.
 program:
 	go build -ldflags "-s -w -X millrace/internal/release.version=$(VERSION)" -o $(PROGRAM) ./cmd/millrace
+	cp $(PROGRAM) $(PROGRAM).new && mv $(PROGRAM).new $(PROGRAM)
 
 # So that "sudo make install" after "make build" needs no Go.
 bin/millrace: $(CANVAS) go.mod $(shell find . -name node_modules -prune -o -name '*.go' -print) $(wildcard components/python/runtime/*/*.py)
