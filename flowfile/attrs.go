@@ -147,10 +147,12 @@ func (a Attrs) Size() int64 {
 // A Scale weighs the attributes of many FlowFiles, and counts once what they share.
 type Scale map[Attrs]bool
 
-// Add returns how many bytes a takes beyond those added before. It counts small ones in full.
+// SmallAttrs is the size up to which a [Scale] counts attributes in full.
+const SmallAttrs = 1 << 10
+
+// Add returns how many bytes a takes beyond those added before.
 func (s Scale) Add(a Attrs) (size int64) {
-	const small = 1 << 10
-	for ; a.Size() > small; a.top = a.top.below {
+	for ; a.Size() > SmallAttrs; a.top = a.top.below {
 		if s[a] {
 			return size
 		}

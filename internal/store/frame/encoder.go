@@ -206,6 +206,13 @@ func (e *Encoder) page(p *Page) {
 }
 
 func (e *Encoder) records(records []*flowfile.Record) {
+	scale, heavy := flowfile.Scale{}, int64(0)
+	for _, r := range records {
+		if r.Attrs.Size() > 4*flowfile.SmallAttrs {
+			heavy += scale.Add(r.Attrs)
+		}
+	}
+	e.buf = slices.Grow(e.buf, int(heavy)) // append alone would copy large attributes five times over
 	e.uint(uint64(len(records)))
 	for _, r := range records {
 		e.record(r)

@@ -2,6 +2,8 @@ package layout
 
 import (
 	"bytes"
+	"encoding/binary"
+	"hash/crc32"
 	"io"
 
 	"millrace/vfs"
@@ -10,20 +12,25 @@ import (
 // WriteTwice replaces a file atomically with two checksummed copies of body. It is for the small files
 // on which everything else depends, so that damage to one copy costs nothing.
 func WriteTwice(fsys vfs.FS, path, kind string, body []byte) error {
-	half := halfOf(kind, body)
 	return vfs.WriteAtomic(fsys, path, FileMode, func(w io.Writer) error {
-		_, err := w.Write(half)
-		if err == nil {
-			_, err = w.Write(half)
+		for _, part := range partsOf(kind, body) {
+			if _, err := w.Write(part); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
 }
 
 // Twice returns what WriteTwice writes.
-func Twice(kind string, body []byte) []byte { return bytes.Repeat(halfOf(kind, body), 2) }
+func Twice(kind string, body []byte) []byte { return bytes.Join(partsOf(kind, body), nil) }
 
-func halfOf(kind string, body []byte) []byte { return AppendSum(append(Header(kind), body...), 0) }
+// partsOf does not copy body, which for a checkpoint can be large.
+func partsOf(kind string, body []byte) [][]byte {
+	header := Header(kind)
+	sum := binary.LittleEndian.AppendUint32(nil, crc32.Update(crc32.Checksum(header, Castagnoli), Castagnoli, body))
+	return [][]byte{header, body, sum, header, body, sum}
+}
 
 // ReadTwice reads what WriteTwice wrote. If one copy is damaged, it returns the other and tells notice.
 func ReadTwice(fsys vfs.FS, path, kind string, notice func(error)) ([]byte, error) {
