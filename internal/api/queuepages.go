@@ -30,21 +30,32 @@ var pageQuestion = newQuestion("queue", searchWithin, func(c *call, in pageOrder
 	if err != nil {
 		return out, err
 	}
-	listing, err := c.Engine.Browse(c.ctx(), q.ID, engine.Cursor(in.After[c.self().Name]), in.Limit, test)
-	if err != nil {
-		return out, err
-	}
-	out.queuePage = queuePage{Next: string(listing.Next), Matches: listing.Matches, QueueSize: queueSize(listing.Total), Why: c.why(q)}
-	for _, f := range listing.Files {
-		if out.Places = append(out.Places, engine.CursorAt(f.Record)); in.Summaries {
-			out.FlowFiles = append(out.FlowFiles, flowFileDetails{flowFileSummary: c.flowFileSummary(f)})
-		} else {
-			out.FlowFiles = append(out.FlowFiles, c.flowFileDetails(f))
+	// Summaries leave the attributes behind, so they go on where a listing ends early for those.
+	for after := engine.Cursor(in.After[c.self().Name]); ; {
+		listing, err := c.Engine.Browse(c.ctx(), q.ID, after, in.Limit-len(out.FlowFiles), test)
+		if err != nil {
+			return out, err
+		}
+		out.add(c, q.ID, listing, in.Summaries)
+		if after = listing.Next; after == "" || !in.Summaries || len(out.FlowFiles) == in.Limit {
+			out.Why = c.why(q)
+			return out, nil
 		}
 	}
-	c.linkProblems(q.ID, listing.Files, out.FlowFiles)
-	return out, nil
 })
+
+func (p *nodePage) add(c *call, queue string, listing *engine.Listing, summaries bool) {
+	p.Next, p.Matches, p.QueueSize = string(listing.Next), listing.Matches, queueSize(listing.Total)
+	from := len(p.FlowFiles)
+	for _, f := range listing.Files {
+		if p.Places = append(p.Places, engine.CursorAt(f.Record)); summaries {
+			p.FlowFiles = append(p.FlowFiles, flowFileDetails{flowFileSummary: c.flowFileSummary(f)})
+		} else {
+			p.FlowFiles = append(p.FlowFiles, c.flowFileDetails(f))
+		}
+	}
+	c.linkProblems(queue, listing.Files, p.FlowFiles[from:])
+}
 
 // readQueue lists the first of every node, then the second of every node, and so on, since that is how they leave.
 func (c *call) readQueue(ctx context.Context, in pageOrder) (out queuePage, err error) {

@@ -170,7 +170,10 @@ func (v *view) allAfter(p *viewedPage, r *flowfile.Record) bool {
 	return r != nil && p.Order == v.order.name && v.order.compare(p.First, r) > 0
 }
 
-// Browse returns up to limit of a queue's FlowFiles that come after a place and match. A nil match takes all.
+// MaxListingBytes bounds the attributes of a listing, which has at least one FlowFile.
+const MaxListingBytes = 8 << 20
+
+// Browse returns up to limit of a queue's FlowFiles that come after a place and match, and fewer if they are heavy. A nil match takes all.
 // It needs memory for one page of the queue at a time, and without a match reads only the pages that it shows.
 func (e *Engine) Browse(ctx context.Context, id string, after Cursor, limit int, match func(*flowfile.Record) bool) (*Listing, error) {
 	from, err := after.record()
@@ -182,7 +185,7 @@ func (e *Engine) Browse(ctx context.Context, id string, after Cursor, limit int,
 		return nil, err
 	}
 	defer v.rememberEnds(id)
-	listing, first := &Listing{Total: v.total}, firstOf{order: v.order, n: limit + 1}
+	listing, first := &Listing{Total: v.total}, firstOf{order: v.order, limit: limit}
 	err = v.scan(ctx, func(p *viewedPage) bool {
 		skip := match == nil && (v.allUpTo(p, from) || v.allAfter(p, first.bar))
 		if skip {
@@ -200,8 +203,9 @@ func (e *Engine) Browse(ctx context.Context, id string, after Cursor, limit int,
 	if err != nil {
 		return nil, err
 	}
-	if listing.Files = first.sorted(); len(listing.Files) > limit {
-		listing.Files, listing.Next = listing.Files[:limit], CursorAt(listing.Files[limit-1].Record)
+	first.trim()
+	if listing.Files = first.files; first.bar != nil {
+		listing.Next = CursorAt(first.files[len(first.files)-1].Record)
 	}
 	return listing, v.number(ctx, listing.Files)
 }
@@ -230,27 +234,35 @@ func (v *view) number(ctx context.Context, files []Queued) error {
 	return err
 }
 
-// firstOf keeps the first n FlowFiles of those that it is offered.
+// firstOf keeps the first FlowFiles of those that it is offered, as many as a listing holds.
 type firstOf struct {
 	order *ordering
-	n     int
+	limit int
 	files []Queued
-	bar   *flowfile.Record // nothing after it is among the first
+	bytes int64
+	bar   *flowfile.Record // the earliest that has been left out
 }
 
 func (k *firstOf) offer(f Queued) {
 	if k.bar != nil && k.order.compare(f.Record, k.bar) > 0 {
 		return
 	}
-	if k.files = append(k.files, f); len(k.files)/2 >= k.n {
-		k.bar = k.sorted()[k.n-1].Record
+	if k.files, k.bytes = append(k.files, f), k.bytes+f.Attrs.Size(); len(k.files)/2 > k.limit || k.bytes > 2*MaxListingBytes {
+		k.trim()
 	}
 }
 
-func (k *firstOf) sorted() []Queued {
+// trim sorts the files, and leaves those that fit.
+func (k *firstOf) trim() {
 	slices.SortFunc(k.files, func(a, b Queued) int { return k.order.compare(a.Record, b.Record) })
-	k.files = k.files[:min(k.n, len(k.files))]
-	return k.files
+	k.bytes = 0
+	for i, f := range k.files {
+		if i > 0 && (i >= k.limit || k.bytes+f.Attrs.Size() > MaxListingBytes) {
+			k.bar, k.files = f.Record, slices.Delete(k.files, i, len(k.files))
+			return
+		}
+		k.bytes += f.Attrs.Size()
+	}
 }
 
 // Find returns one FlowFile of a queue, without its position, or nil if it is not there or a task has it in hand.

@@ -14,14 +14,18 @@ import (
 // List returns the FlowFiles of a connection that no task has, in the order in which they would leave if none were penalized.
 // It reads the whole queue into memory.
 func (e *Engine) List(id string) (records []*flowfile.Record, err error) {
-	listing, err := e.Browse(context.Background(), id, "", math.MaxInt32-1, nil)
-	if err != nil {
-		return nil, err
+	for after := Cursor(""); ; {
+		listing, err := e.Browse(context.Background(), id, after, math.MaxInt32, nil)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range listing.Files {
+			records = append(records, f.Record)
+		}
+		if after = listing.Next; after == "" {
+			return records, nil
+		}
 	}
-	for _, f := range listing.Files {
-		records = append(records, f.Record)
-	}
-	return records, nil
 }
 
 // Put commits a new FlowFile straight into a connection.
