@@ -193,29 +193,3 @@ func checkNesting(data []byte) error {
 		}
 	}
 }
-
-// answerOptions let an attribute that is not valid UTF-8 show with replacement characters.
-var answerOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-
-// respond answers with JSON, unless there is an error. A new resource's URL goes in the Location header.
-func (c *call) respond(answer any, err error) error {
-	if c.badQuery != nil {
-		return c.badQuery
-	}
-	if err != nil {
-		return err
-	}
-	data, err := json.Marshal(answer, answerOptions)
-	if err != nil {
-		return err
-	}
-	if located, ok := answer.(interface{ location() string }); ok && c.route.status != http.StatusOK {
-		c.w.Header().Set("Location", located.location())
-	}
-	c.admitLacking()
-	c.w.Header().Set("Content-Type", "application/json")
-	c.w.Header().Set("Content-Length", strconv.Itoa(len(data)))
-	c.w.WriteHeader(c.route.status)
-	_, _ = c.w.Write(data) // the client has gone
-	return nil
-}

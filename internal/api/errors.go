@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"runtime/debug"
+	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -39,10 +42,12 @@ func statusOf(err error) int {
 
 // fail answers with one line of text, as NiFi does.
 func (c *call) fail(err error) {
-	status := statusOf(err)
 	if large, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		status, err = http.StatusRequestEntityTooLarge, fmt.Errorf("The body is larger than %s, the limit of this route", units.FormatSize(large.Limit))
-	} else if status == 0 && errors.Is(err, context.Canceled) {
+		c.refuseBody(large.Limit)
+		return
+	}
+	status := statusOf(err)
+	if status == 0 && errors.Is(err, context.Canceled) {
 		status = http.StatusServiceUnavailable
 	} else if status == 0 {
 		status = http.StatusInternalServerError
@@ -56,6 +61,26 @@ func (c *call) fail(err error) {
 	}
 	c.admitLacking()
 	http.Error(c.w, c.redact(sentence(err)), status)
+}
+
+// refuseBody answers at once, and then reads on for a moment. Many clients send all of a body before they read, and would see only a broken connection.
+func (c *call) refuseBody(limit int64) {
+	const linger = 5 * time.Second
+	text := fmt.Sprintf("The body is larger than %s, the limit of this route.\n", units.FormatSize(limit))
+	control, header := http.NewResponseController(c.w), c.w.Header()
+	readsOn := c.user != "" && c.r.Header.Get("Expect") == "" && control.EnableFullDuplex() == nil
+	header.Set("Content-Type", "text/plain; charset=utf-8")
+	header.Set("Content-Length", strconv.Itoa(len(text)))
+	header.Set("Connection", "close")
+	c.w.WriteHeader(http.StatusRequestEntityTooLarge)
+	if _, err := io.WriteString(c.w, text); err != nil || !readsOn || control.Flush() != nil {
+		return
+	}
+	for until := time.Now().Add(linger); time.Now().Before(until); {
+		if _, err := io.CopyN(io.Discard, c.r.Body, 64<<10); err != nil {
+			return
+		}
+	}
 }
 
 func (c *call) recoverPanic() {
