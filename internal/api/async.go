@@ -20,8 +20,8 @@ const (
 	MaxRequests = 200
 	// RequestLife is how long a finished one is remembered that nobody deletes.
 	RequestLife = 30 * time.Minute
-	// maxAnswerBytes bounds the large answers that are remembered, of which the oldest make room for a new one.
-	maxAnswerBytes = 64 << 20
+	// maxAnswerBytes bounds the large answers that are remembered. Those that their users have yet to read get more room.
+	maxAnswerBytes, maxUnreadBytes = 64 << 20, 192 << 20
 	// quickRequest is how long the answer to a POST waits, so that most requests need no polling.
 	quickRequest = 250 * time.Millisecond
 )
@@ -43,6 +43,7 @@ type request struct {
 	done     chan struct{}
 	answer   any
 	bytes    int64 // of a large answer
+	read     bool  // whether its user has been given that
 }
 
 // A largeAnswer can take megabytes, and tells about how many bytes.
@@ -78,19 +79,20 @@ func (j *job[T]) set(answer T) {
 	defer rs.mu.Unlock()
 	j.r.answer = answer
 	if large, ok := any(answer).(largeAnswer); ok {
-		j.r.bytes = large.bytes()
-		rs.makeRoom(j.r)
+		j.r.bytes, j.r.read = large.bytes(), false
+		rs.makeRoom(maxAnswerBytes, func(r *request) bool { return r.read })
+		rs.makeRoom(maxUnreadBytes, func(r *request) bool { return r != j.r })
 	}
 }
 
-// makeRoom forgets the oldest large answers, until the rest fit beside a new one.
-func (rs *requests) makeRoom(newest *request) {
-	over := int64(-maxAnswerBytes)
+// makeRoom forgets the oldest large answers that may go, until all fit into so many bytes.
+func (rs *requests) makeRoom(bytes int64, mayGo func(*request) bool) {
+	over := -bytes
 	for _, r := range rs.all {
 		over += r.bytes
 	}
 	rs.all = slices.DeleteFunc(rs.all, func(r *request) bool {
-		goes := over > 0 && r.bytes > 0 && r != newest
+		goes := over > 0 && r.bytes > 0 && mayGo(r)
 		if goes {
 			over -= r.bytes
 		}
@@ -126,6 +128,7 @@ func (j *job[T]) start(first T, work func(ctx context.Context) T) (T, error) {
 	}
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
+	r.read = true
 	return r.answer.(T), nil
 }
 
@@ -180,10 +183,11 @@ func findRequest[T any](c *call, id string) (*request, T, error) {
 	defer c.requests.mu.Unlock()
 	for _, r := range c.requests.all {
 		if answer, ok := r.answer.(T); ok && r.id == id && r.user == c.user {
+			r.read = true
 			return r, answer, nil
 		}
 	}
-	return nil, *new(T), refusal.Missing("There is no such request. It may have been deleted, or have expired")
+	return nil, *new(T), refusal.Missing("There is no such request. It may have been deleted, have expired, or have made room for newer ones")
 }
 
 // handleJobs declares the GET and DELETE routes of a kind of request. The pattern ends with its id.

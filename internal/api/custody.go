@@ -3,6 +3,9 @@ package api
 import (
 	"strconv"
 
+	"golang.org/x/sync/semaphore"
+
+	"millrace/flowfile"
 	"millrace/internal/audit"
 	"millrace/internal/custody"
 	"millrace/internal/store/provenance"
@@ -41,24 +44,35 @@ var custodyQuestion = newQuestion("custody", workWithin, func(c *call, in kinSea
 	return out, err
 })
 
+// exporting lets one export be made at a time, since each holds its events several times over.
+var exporting = semaphore.NewWeighted(1)
+
+func (c *call) custodyFile(id flowfile.UUID) ([]byte, error) {
+	if err := exporting.Acquire(c.ctx(), 1); err != nil {
+		return nil, err
+	}
+	defer exporting.Release(1)
+	whole, err := storyOf(c.ctx(), c, custodyQuestion, kinSearch{Kin: provenance.KinOf(id), Limit: custody.MaxEvents})
+	if err != nil {
+		return nil, err
+	}
+	if err := c.auditLook(audit.Content, id.String(), "Exported the custody record"); err != nil {
+		return nil, err
+	}
+	record, err := custody.NewRecord(id, whole.values(), whole.Cut, c.user, c.Now())
+	if err != nil {
+		return nil, err
+	}
+	record.LackingNodes = c.lacking.list()
+	return c.signer.Sign(record)
+}
+
 func (c *call) exportCustody() error {
 	id, err := parseUUID(c.path("uuid"))
 	if err != nil {
 		return err
 	}
-	whole, err := storyOf(c.ctx(), c, custodyQuestion, kinSearch{Kin: provenance.KinOf(id), Limit: custody.MaxEvents})
-	if err != nil {
-		return err
-	}
-	if err := c.auditLook(audit.Content, id.String(), "Exported the custody record"); err != nil {
-		return err
-	}
-	record, err := custody.NewRecord(id, whole.values(), whole.Cut, c.user, c.Now())
-	if err != nil {
-		return err
-	}
-	record.LackingNodes = c.lacking.list()
-	file, err := c.signer.Sign(record)
+	file, err := c.custodyFile(id)
 	if err != nil {
 		return err
 	}

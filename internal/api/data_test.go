@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"millrace/internal/engine"
 	"millrace/proc"
 )
 
@@ -176,6 +177,35 @@ func TestTheOldestLargeAnswerIsForgottenToMakeRoom(t *testing.T) {
 	p.send("GET "+paths[0], nil).is(404, "no such request")
 	p.get(paths[1])
 	p.get(paths[2])
+}
+
+func TestAPageOfHeavyFlowFilesEndsEarlyAndAListingDoesNot(t *testing.T) {
+	p := newRig(t).pipeline("UpdateAttribute", obj{}, "success")
+	for _, name := range strings.Fields("a b c d e") {
+		p.put(p.in, "", map[string]string{"filename": name, "body": strings.Repeat("x", engine.MaxListingBytes/3)})
+	}
+	page := "/millrace/queues/" + p.in
+	first := p.get(page).hasColumn("flowFiles", "filename", "a b")
+	p.get(page+"?after="+first.text("next")).hasColumn("flowFiles", "position", "3 4")
+	p.outcomeOf("/flowfile-queues/"+p.in+"/listing-requests", "listingRequest", nil).hasColumn("listingRequest/flowFileSummaries", "position", "1 2 3 4 5")
+}
+
+func TestALineageWeighsNoValueThatWasReplacedAndTellsOfALostOrigin(t *testing.T) {
+	p := newRig(t).pipeline("UpdateAttribute", obj{"body": "${UUID():repeat(29000)}", "turn": "${turn:replaceNull(0):plus(1)}"})
+	route := p.processor(p.group, "RouteOnAttribute", obj{"again": "${turn:lt(6)}"}, "unmatched")
+	p.connect(p.group, p.id, "success", route)
+	p.connect(p.group, route, "again", p.id)
+	p.put(p.in, "", nil)
+	p.setState("/processors/"+route, "RUNNING")
+	p.setState("/processors/"+p.id, "RUNNING")
+	var ended answer
+	p.eventually("it has ended", func() bool {
+		ended = p.do("POST /millrace/provenance", obj{"searchTerms": obj{"EventType": obj{"value": "DROP"}}})
+		return ended.at("events/#") == 1
+	})
+	id := ended.text("events/0/flowFileUuid")
+	p.get("/millrace/lineage/"+id).has("events/#", 14, "cut", false, "unknownOrigins", nil)
+	p.get("/millrace/lineage/"+id+"?limit=2").has("cut", true, "unknownOrigins/0", id)
 }
 
 func TestProvenanceSearch(t *testing.T) {

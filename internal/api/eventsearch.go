@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"golang.org/x/sync/semaphore"
-
 	"millrace/internal/cluster"
 	"millrace/internal/refusal"
 	"millrace/internal/store/provenance"
@@ -63,19 +61,6 @@ func eventRenderer(summarize bool) func(*call, provenance.Event) provenanceEvent
 		return (*call).eventSummary
 	}
 	return (*call).provenanceEvent
-}
-
-// wholeSearches bounds the searches at work whose events have their attributes, since each holds up to maxEventBytes of them.
-var wholeSearches = semaphore.NewWeighted(2)
-
-func (c *call) searchInTurn(ctx context.Context, s eventSearch) (foundEvents, error) {
-	if !s.Request.Summarize {
-		if err := wholeSearches.Acquire(ctx, 1); err != nil {
-			return foundEvents{}, err
-		}
-		defer wholeSearches.Release(1)
-	}
-	return c.searchEvents(ctx, s)
 }
 
 // searchEvents returns the newest of all nodes' events, and with an error those of the nodes that had none.

@@ -53,6 +53,12 @@ func (s story[T]) values() []T {
 	return each(nil, s.Events, func(_ *call, e told[T]) T { return e.Is })
 }
 
+func (s story[T]) unknownOrigins() []flowfile.UUID {
+	return provenance.UnknownOrigins(each(nil, s.Events, func(_ *call, e told[T]) provenance.Link[flowfile.UUID] {
+		return provenance.Link[flowfile.UUID]{Type: e.Type, Own: e.Own, Parents: e.Parents, Peer: e.Peer}
+	}))
+}
+
 // withoutHandovers leaves out the ends that a move makes, since the FlowFile goes on.
 func (s story[T]) withoutHandovers() story[T] {
 	return story[T]{slices.DeleteFunc(s.Events, func(e told[T]) bool { return e.IsHandover }), s.Cut}

@@ -70,6 +70,8 @@ type fullLineage struct {
 	Events []provenanceEvent `json:"events"`
 	// Cut says that there are more.
 	Cut bool `json:"cut"`
+	// UnknownOrigins are the FlowFiles whose making is not among the events, as when it has left history.
+	UnknownOrigins []string `json:"unknownOrigins,omitzero"`
 	lackingNodes
 }
 
@@ -93,7 +95,8 @@ func (c *call) fullLineage() (out fullLineage, err error) {
 	if err == nil && len(whole.Events) == 0 {
 		err = cmp.Or(notAnswering(c.lacking.list()), refusal.Missing("Provenance holds no event of the FlowFile %s", id))
 	}
-	return fullLineage{whole.withoutHandovers().values(), whole.Cut, lackingNodes{c.lacking.list()}}, err
+	unknown := whole.unknownOrigins()
+	return fullLineage{whole.withoutHandovers().values(), whole.Cut, uuidTexts(unknown...), lackingNodes{c.lacking.list()}}, err
 }
 
 var (

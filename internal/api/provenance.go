@@ -158,7 +158,9 @@ func init() {
 // eventLog is for an answer of whole events, or of summaries.
 func (c *call) eventLog(summaries bool) provenance.History {
 	h := c.Engine.Store().History()
-	h.MaxBytes, h.Brief = maxEventBytes, summaries
+	if h.MaxBytes, h.Detail = maxEventBytes, provenance.Apart; summaries {
+		h.Detail = provenance.Brief
+	}
 	return h
 }
 
@@ -225,7 +227,7 @@ func (c *call) searchProvenance(in *provenanceInput) (provenanceEntity, error) {
 	j := newJob[provenanceEntity](c, "provenance")
 	q := provenanceQuery{c.historyRequest(j.ID, j.URI), in.Provenance.Request, provenanceResults{Total: "0", Generated: clockText(c.Now())}}
 	return j.start(provenanceEntity{q}, func(ctx context.Context) provenanceEntity {
-		found, err := c.searchInTurn(ctx, search)
+		found, err := c.searchEvents(ctx, search)
 		q.Results = provenanceResults{
 			Events: found.Events, Total: units.FormatCount(int64(len(found.Events))), TotalCount: len(found.Events), Generated: clockText(c.Now()),
 		}

@@ -93,25 +93,12 @@ func NewRecord(id flowfile.UUID, events []Event, cut bool, user string, now time
 	}, nil
 }
 
-// unknownOrigins passes over the other parents of a descendant that was joined, which are no part of the lineage.
-func unknownOrigins(events []Event) (unknown []string) {
-	known := map[string]bool{}
-	for _, e := range events {
-		if t := provenance.Type(e.Type); len(e.Parents) > 0 || t == provenance.Create || t == provenance.Receive && e.Peer == "" {
-			known[e.FlowFile] = true
-		}
+func unknownOrigins(events []Event) []string {
+	links := make([]provenance.Link[string], len(events))
+	for i, e := range events {
+		links[i] = provenance.Link[string]{Type: provenance.Type(e.Type), Own: e.FlowFile, Parents: e.Parents, Peer: e.Peer}
 	}
-	note := func(id string) {
-		if !known[id] {
-			known[id], unknown = true, append(unknown, id)
-		}
-	}
-	for _, e := range events {
-		if note(e.FlowFile); len(e.Parents) > 0 && provenance.Type(e.Type) != provenance.Join {
-			note(e.Parents[0])
-		}
-	}
-	return unknown
+	return provenance.UnknownOrigins(links)
 }
 
 type gatherer struct {

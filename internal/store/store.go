@@ -183,7 +183,7 @@ func (s *Store) Lineage(ctx context.Context, id flowfile.UUID, limit int) ([]pro
 }
 
 // maxSearchBytes bounds the attributes of the events that any one search holds.
-const maxSearchBytes = 256 << 20
+const maxSearchBytes = 64 << 20
 
 func (s *Store) history() provenance.History {
 	h := provenance.History{

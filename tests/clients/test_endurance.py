@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from millrace_peer import Millrace, megabytes
-from nifi_api import free_port, wait_until
+from nifi_api import ApiError, free_port, wait_until
 from pipeline import drop_file, pipeline
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
@@ -206,7 +207,7 @@ def test_a_flowfile_with_100_000_attributes_goes_through(server):
 
 
 def test_a_queue_of_heavy_attributes_goes_to_disk(server):
-    """Together they take 1 GB."""
+    """Together they take 1 GB, and eight people look at them at once."""
     weigh = ("UpdateAttribute", {"heavy": "${uuid:repeat(7500)}"}, "success")
     flow = pipeline(server.api, "heavy", [FLOOD, weigh, ("RouteOnAttribute", {"whole": "${heavy:equals(${uuid:repeat(7500)})}"}, "")],
                     backPressureObjectThreshold=4000)
@@ -215,7 +216,15 @@ def test_a_queue_of_heavy_attributes_goes_to_disk(server):
     for processor in flow.processors[:2]:
         server.api.set_state("processors", processor, "RUNNING")
     until(lambda: server.api.queued(flow.connections[1]) >= 4000)
+    looks = [f"/millrace/queues/{flow.connections[1]}?limit=1000", f"/provenance-events/latest/{flow.processors[1]}?limit=1000"]
+    with ThreadPoolExecutor(8) as readers:
+        assert all(size > 1 << 20 for size in readers.map(lambda path: len(server.api.raw("GET", path)), looks * 4))
     for processor, state in zip(flow.processors, ["STOPPED", "STOPPED", "RUNNING"], strict=True):
         server.api.set_state("processors", processor, state)
     until(lambda: server.api.queued(flow.connections[1]) == 0)
     assert server.api.queued(changed) == 0
+
+
+def test_a_client_that_sends_all_of_a_huge_body_first_still_gets_the_refusal(server):
+    with pytest.raises(ApiError, match="larger than 16 MB"):
+        server.api.call("POST", "/millrace/provenance", {"text": "x" * (40 << 20)})

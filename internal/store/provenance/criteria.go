@@ -93,13 +93,11 @@ func (h History) Find(ctx context.Context, c Criteria) (events []Event, more boo
 }
 
 func (h History) descend(ctx context.Context, found []Event, c Criteria) (events []Event, cut bool, err error) {
-	f := h.newFamily(c.Limit)
 	var ids []flowfile.UUID
 	for _, e := range found {
 		ids = append(ids, e.Record.UUID)
 	}
-	err = f.follow(ctx, ids, true)
-	events = f.oldestFirst()
+	events, _, complete, err := h.Family(ctx, Kin{Down: ids}, c.Limit)
 	if c.Screen != nil {
 		events = slices.DeleteFunc(events, func(e Event) bool {
 			_, shown := c.Screen(e)
@@ -107,7 +105,7 @@ func (h History) descend(ctx context.Context, found []Event, c Criteria) (events
 		})
 	}
 	slices.Reverse(events)
-	return events, f.cut, err
+	return events, !complete, err
 }
 
 func (c Criteria) query() Query {

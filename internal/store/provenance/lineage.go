@@ -12,16 +12,26 @@ import (
 
 // A family gathers the events of related FlowFiles, up to about a limit.
 type family struct {
-	h     History
-	limit int
-	found map[uint64]Event
-	load  load
-	cut   bool
-	kin   Kin // all who have been met
+	h        History
+	limit    int
+	bytes    int64
+	found    map[uint64]Event
+	load     *load
+	cut      bool
+	tooHeavy bool // which is why it is cut
+	kin      Kin  // all who have been met
 }
 
-func (h History) newFamily(limit int) *family {
-	return &family{h: h, limit: limit, found: map[uint64]Event{}, load: load{most: h.MaxBytes}}
+func (h History) gather(ctx context.Context, of Kin, limit int) (*family, error) {
+	f, _, err := withRoom(ctx, h, func(bytes int64) (*family, bool, error) {
+		f := &family{h: h, limit: limit, bytes: bytes, found: map[uint64]Event{}, load: newLoad(bytes)}
+		err := f.follow(ctx, of.Up, false)
+		if err == nil && !f.tooHeavy {
+			err = f.follow(ctx, of.Down, true)
+		}
+		return f, f.tooHeavy, err
+	})
+	return f, err
 }
 
 // follow adds the events of some FlowFiles, and then generation by generation those of their ancestors or descendants.
@@ -39,20 +49,20 @@ func (f *family) follow(ctx context.Context, from []flowfile.UUID, down bool) er
 			}
 		}
 	}
-	for meet(from...); len(next) > 0; {
+	for meet(from...); len(next) > 0 && !f.tooHeavy; {
 		if len(f.found) >= f.limit {
 			f.cut = true
 			break
 		}
-		generation, heavy, err := f.h.Newest(ctx, Query{UUIDs: next, Children: down, Limit: f.limit + 1})
+		generation, tooHeavy, err := f.h.newest(ctx, Query{UUIDs: next, Children: down, Limit: f.limit + 1}, f.bytes)
 		if err != nil {
 			return err
 		}
-		f.cut, next = f.cut || heavy || len(generation) > f.limit, nil
+		f.cut, f.tooHeavy, next = f.cut || tooHeavy || len(generation) > f.limit, tooHeavy, nil
 		for _, e := range generation {
 			if _, known := f.found[e.ID]; !known && !f.load.admits(&e) {
-				f.cut = true
-				return nil
+				f.cut, f.tooHeavy = true, true
+				break
 			}
 			if f.found[e.ID] = e; down {
 				meet(e.Record.UUID)
@@ -96,10 +106,7 @@ func (k Kin) With(other Kin) Kin {
 
 // Family is Lineage for several FlowFiles. It also returns all whom it has met, for another node's history to go on from.
 func (h History) Family(ctx context.Context, of Kin, limit int) (events []Event, met Kin, complete bool, err error) {
-	f := h.newFamily(limit)
-	if err = f.follow(ctx, of.Up, false); err == nil {
-		err = f.follow(ctx, of.Down, true)
-	}
+	f, err := h.gather(ctx, of, limit)
 	if err != nil {
 		return nil, met, false, err
 	}
@@ -108,9 +115,8 @@ func (h History) Family(ctx context.Context, of Kin, limit int) (events []Event,
 
 // Descent is Lineage without the ancestors.
 func (h History) Descent(ctx context.Context, id flowfile.UUID, limit int) (events []Event, complete bool, err error) {
-	f := h.newFamily(limit)
-	err = f.follow(ctx, []flowfile.UUID{id}, true)
-	return f.oldestFirst(), !f.cut, err
+	events, _, complete, err = h.Family(ctx, Kin{Down: []flowfile.UUID{id}}, limit)
+	return events, complete, err
 }
 
 // Own returns the events of some FlowFiles, with the births of their children, oldest first.
@@ -167,4 +173,34 @@ func (e *Event) Subject() flowfile.UUID {
 		return e.Parents[0]
 	}
 	return e.Record.UUID
+}
+
+// A Link is what an event tells of where its FlowFile came from.
+type Link[ID comparable] struct {
+	Type    Type
+	Own     ID
+	Parents []ID
+	Peer    string
+}
+
+// UnknownOrigins returns the FlowFiles of a lineage whose making is not among its events.
+// It passes over the other parents of a descendant that was joined, which are no part of the lineage.
+func UnknownOrigins[ID comparable](links []Link[ID]) (unknown []ID) {
+	known := map[ID]bool{}
+	for _, l := range links {
+		if len(l.Parents) > 0 || l.Type == Create || l.Type == Receive && l.Peer == "" {
+			known[l.Own] = true
+		}
+	}
+	note := func(id ID) {
+		if !known[id] {
+			known[id], unknown = true, append(unknown, id)
+		}
+	}
+	for _, l := range links {
+		if note(l.Own); len(l.Parents) > 0 && l.Type != Join {
+			note(l.Parents[0])
+		}
+	}
+	return unknown
 }

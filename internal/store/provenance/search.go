@@ -40,10 +40,9 @@ type History struct {
 	// Unsaved has the indexes of the latest segments, which have no file yet.
 	Unsaved map[uint64]*Index
 
-	// MaxBytes bounds the attributes of the events that a search returns, which are at least one. 0 is no bound.
+	// MaxBytes bounds the attributes of the events that a search returns, which are at least one.
 	MaxBytes int64
-	// Brief events keep no attribute but the filename. A search still matches on all.
-	Brief bool
+	Detail   Detail
 }
 
 // Search returns the newest events that match, newest first.
@@ -54,11 +53,15 @@ func (h History) Search(ctx context.Context, q Query) ([]Event, error) {
 
 // Newest is Search, and also reports whether MaxBytes has left events out.
 func (h History) Newest(ctx context.Context, q Query) (events []Event, cut bool, err error) {
+	return withRoom(ctx, h, func(bytes int64) ([]Event, bool, error) { return h.newest(ctx, q, bytes) })
+}
+
+func (h History) newest(ctx context.Context, q Query, bytes int64) (events []Event, cut bool, err error) {
 	files, err := layout.List(h.FS, h.Dir, journal.Suffix)
 	if err != nil {
 		return nil, false, err
 	}
-	s, load := newSearch(q), load{most: h.MaxBytes}
+	s, load := newSearch(q), newLoad(bytes)
 	for i, file := range slices.Backward(files) {
 		if err := ctx.Err(); err != nil {
 			return nil, false, err
@@ -70,10 +73,7 @@ func (h History) Newest(ctx context.Context, q Query) (events []Event, cut bool,
 			return nil, false, err
 		}
 		for _, e := range slices.Backward(found) {
-			if h.Brief {
-				e.Record, e.Previous = brief(e.Record), brief(e.Previous)
-			}
-			if !load.admits(&e) {
+			if e.Record, e.Previous = h.Detail.of(e.Record), h.Detail.of(e.Previous); !load.admits(&e) {
 				return events, true, nil
 			}
 			if events = append(events, e); len(events) == q.Limit {

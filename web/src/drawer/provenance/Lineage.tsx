@@ -39,6 +39,7 @@ export function Lineage({ uuid }: { uuid: string }): ReactNode {
         uuid={uuid}
         events={query.data.events}
         lacking={query.data.lackingNodes}
+        beginsLate={query.data.unknownOrigins !== undefined}
         cut={query.data.cut && (limit ? "for good" : "for now")}
       />
     );
@@ -57,9 +58,10 @@ interface StoryProps {
   events: Event[];
   cut: false | "for now" | "for good";
   lacking?: string[];
+  beginsLate: boolean;
 }
 
-function Story({ uuid, events, cut, lacking }: StoryProps): ReactNode {
+function Story({ uuid, events, cut, lacking, beginsLate }: StoryProps): ReactNode {
   const [picked, opened = "", untilText] = [useParam("drawer.event"), useParam("drawer.open"), useParam("drawer.until")];
   const steps = useMemo(() => stepsOf(events, uuid, new Set(opened.split(","))), [events, uuid, opened]);
   const ownEvents = events.filter((event) => ownerOf(event) === uuid);
@@ -105,6 +107,11 @@ function Story({ uuid, events, cut, lacking }: StoryProps): ReactNode {
               {cut === "for now" && (
                 <Link onClick={() => setParams({ "drawer.whole": "yes" }, "replace")}>Read up to {count(MOST_EVENTS)}</Link>
               )}
+            </Note>
+          )}
+          {beginsLate && !cut && (
+            <Note label="Origin" tone="warning">
+              Earlier events have left history, or are not yours to see.
             </Note>
           )}
           <Lacking nodes={lacking} />
