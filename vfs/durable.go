@@ -110,6 +110,13 @@ func StartWriting(f File) {
 	}
 }
 
+// Uncache gives back the memory in which the system keeps a flushed file, where it can. It promises nothing.
+func Uncache(f File) {
+	if f, ok := f.(interface{ uncache() }); ok {
+		f.uncache()
+	}
+}
+
 // SyncAll flushes many files and returns each one's error. Where they cannot share one flush, theirs overlap,
 // which lets the file system and the disk share their commits among them.
 func SyncAll(files []File) []error {

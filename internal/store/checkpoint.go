@@ -119,6 +119,7 @@ func (s *Store) checkpoint() error {
 	}
 	s.needs = needsOf(c, s.opt.Now())
 	s.needs.written = written
+	s.content.Uncache(func(segment uint64) bool { return s.needs.settled(segment) && len(s.needs.extents[segment]) == 0 })
 	s.mu.Lock()
 	s.logged -= logged
 	s.mu.Unlock()

@@ -70,6 +70,7 @@ type file struct {
 	users   int
 	end     int64
 	isDirty bool
+	spent   bool // see Uncache
 	syncMu  sync.Mutex // the system reports a failed flush only once, so it must be noted before another is tried
 }
 
@@ -242,6 +243,25 @@ func (s *Store) note(flushErr error) {
 	defer s.mu.Unlock()
 	if s.failed == nil {
 		s.failed = flushErr
+	}
+}
+
+// Uncache takes the open segments that have become history out of the system's cache. Few are ever read again,
+// and memory that was just in use is cheaper to write to than memory that must first be reclaimed.
+func (s *Store) Uncache(isHistory func(segment uint64) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var spent []*file
+	for _, f := range s.cached {
+		if !f.spent && isHistory(f.number) {
+			f.spent, f.users, spent = true, f.users+1, append(spent, f)
+		}
+	}
+	for _, f := range spent {
+		s.mu.Unlock()
+		vfs.Uncache(f.File)
+		s.mu.Lock()
+		s.letGo(f)
 	}
 }
 
