@@ -125,7 +125,7 @@ func merged(a, b []provenance.Event) []provenance.Event {
 }
 
 func tooManyEvents() error {
-	return refusal.TooLarge("The FlowFile's path has more than %s events, the limit for a test. Choose one that was split from it", units.FormatCount(MaxEvents))
+	return refusal.TooLarge("The FlowFile's path has more than %s events, or more attributes than a test can hold. Choose one that was split from it", units.FormatCount(MaxEvents))
 }
 
 func tooMuchContent() error {

@@ -70,7 +70,7 @@ type file struct {
 	users   int
 	end     int64
 	isDirty bool
-	spent   bool // see Uncache
+	spent   bool       // see Uncache
 	syncMu  sync.Mutex // the system reports a failed flush only once, so it must be noted before another is tried
 }
 
