@@ -51,7 +51,9 @@ func scan(path string, data []byte, sealed bool) *Segment {
 	frames, flaws := walk(path, data)
 	flushed := EmptySize // the first mark was flushed with the header
 	for _, f := range frames {
-		if len(f.Payload) == 0 || sealed {
+		if len(f.Payload) == 0 {
+			flushed = max(flushed, f.end-markSize) // a mark does not vouch for itself, and one that is torn can be a single bit off
+		} else if sealed {
 			flushed = max(flushed, f.end)
 		}
 	}

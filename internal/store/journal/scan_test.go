@@ -89,3 +89,13 @@ func TestBadFirstSectorCostsOnlyItsOwnFrames(t *testing.T) {
 		t.Errorf("it is read as %+v", s)
 	}
 }
+
+func TestALastMarkThatIsOneBitOffIsTornAndNoDamage(t *testing.T) {
+	data := segmentOf("flushed", "")
+	data[len(data)-1] ^= 1 // as when a power cut leaves a zero in place of a last byte of 1
+	for _, sealed := range []bool{false, true} {
+		if s := scan("segment", data, sealed); len(s.Damage) > 0 || len(s.Frames) != 1 {
+			t.Errorf("sealed %v: %d frames, and the damage %v", sealed, len(s.Frames), s.Damage)
+		}
+	}
+}
