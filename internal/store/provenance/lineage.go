@@ -17,9 +17,9 @@ type family struct {
 	bytes    int64
 	found    map[uint64]Event
 	load     *load
-	cut      bool
-	tooHeavy bool // which is why it is cut
-	kin      Kin  // all who have been met
+	tooMany  bool
+	tooHeavy bool
+	kin      Kin // all who have been met
 }
 
 func (h History) gather(ctx context.Context, of Kin, limit int) (*family, error) {
@@ -51,17 +51,17 @@ func (f *family) follow(ctx context.Context, from []flowfile.UUID, down bool) er
 	}
 	for meet(from...); len(next) > 0 && !f.tooHeavy; {
 		if len(f.found) >= f.limit {
-			f.cut = true
+			f.tooMany = true
 			break
 		}
 		generation, tooHeavy, err := f.h.newest(ctx, Query{UUIDs: next, Children: down, Limit: f.limit + 1}, f.bytes)
 		if err != nil {
 			return err
 		}
-		f.cut, f.tooHeavy, next = f.cut || tooHeavy || len(generation) > f.limit, tooHeavy, nil
+		f.tooMany, f.tooHeavy, next = f.tooMany || len(generation) > f.limit, tooHeavy, nil
 		for _, e := range generation {
 			if _, known := f.found[e.ID]; !known && !f.load.admits(&e) {
-				f.cut, f.tooHeavy = true, true
+				f.tooHeavy = true
 				break
 			}
 			if f.found[e.ID] = e; down {
@@ -110,7 +110,7 @@ func (h History) Family(ctx context.Context, of Kin, limit int) (events []Event,
 	if err != nil {
 		return nil, met, false, err
 	}
-	return f.oldestFirst(), f.kin, !f.cut, nil
+	return f.oldestFirst(), f.kin, !f.tooMany && !f.tooHeavy, nil
 }
 
 // Descent is Lineage without the ancestors.
