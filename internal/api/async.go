@@ -74,12 +74,17 @@ func newJob[T any](c *call, below ...string) *job[T] {
 
 // set replaces the answer. What it is given must not change afterwards.
 func (j *job[T]) set(answer T) {
+	var bytes int64
+	large, isLarge := any(answer).(largeAnswer)
+	if isLarge {
+		bytes = large.bytes() // before the lock, which every poll takes
+	}
 	rs := &j.c.requests
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	j.r.answer = answer
-	if large, ok := any(answer).(largeAnswer); ok {
-		j.r.bytes, j.r.read = large.bytes(), false
+	if isLarge {
+		j.r.bytes, j.r.read = bytes, false
 		rs.makeRoom(maxAnswerBytes, func(r *request) bool { return r.read })
 		rs.makeRoom(maxUnreadBytes, func(r *request) bool { return r != j.r })
 	}
