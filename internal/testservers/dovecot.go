@@ -4,8 +4,10 @@ import (
 	"crypto/x509/pkix"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/user"
+	"path/filepath"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -42,6 +44,7 @@ func prepareDovecot(t testing.TB, tlsPort int) *Server {
 	s.WriteFile(t, "tls.pem", append(certificate, key...))
 	settings := s.WriteFile(t, "dovecot.conf", fmt.Appendf(nil, dovecotConf, s.Dir, account.Username, group.Name, s.Port, tlsPort, Password))
 	s.command, s.forks = unprivileged(program(t, "dovecot", "/usr/sbin"), "-F", "-c", settings), true
+	s.afterKill = func() { removeDotlocks(s.Dir) }
 	s.ready = func() error {
 		client, err := signInToIMAP(s, User)
 		if err == nil {
@@ -50,6 +53,17 @@ func prepareDovecot(t testing.TB, tlsPort int) *Server {
 		return err
 	}
 	return s
+}
+
+// removeDotlocks spares the next sessions a wait of two or three minutes. Dovecot takes a killed session's lock for held
+// if the session had not yet written its process id there, or is a zombie, as orphans stay in a container without an init.
+func removeDotlocks(dir string) {
+	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
+		if ext := filepath.Ext(path); ext == ".lock" || ext == ".newlock" {
+			_ = os.Remove(path) // one that is left shows as that wait
+		}
+		return nil
+	})
 }
 
 // Without root, Dovecot runs all its processes as one user, and none in a chroot.

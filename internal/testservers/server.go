@@ -38,6 +38,7 @@ type Server struct {
 	forks   bool // each session is a process that would outlive the server
 	// savesLate says that a kill makes it forget what it has confirmed, as the service that it emulates would not.
 	savesLate bool
+	afterKill func() // clears what would hold up the next start, and may be nil
 	process   *os.Process
 	ended     chan struct{}
 }
@@ -96,14 +97,14 @@ func (s *Server) running() bool {
 // Kill ends the process with SIGKILL.
 func (s *Server) Kill() {
 	if s.running() {
-		all := []*os.Process{s.process}
 		if s.forks {
-			all = append(all, descendants(s.process.Pid)...)
+			killForks(s.process)
 		}
-		for _, process := range all {
-			_ = process.Kill() // it fails only if the process has just ended
-		}
+		_ = s.process.Kill() // it fails only if the process has just ended
 		<-s.ended
+		if s.afterKill != nil {
+			s.afterKill()
+		}
 	}
 }
 
