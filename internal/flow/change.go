@@ -90,6 +90,9 @@ func (k Key) place() place {
 	return place{k.Name, *k.Item, true}
 }
 
+// Is reports whether two keys name the same field.
+func (k Key) Is(other Key) bool { return k.place() == other.place() }
+
 func (k Key) String() string {
 	if k.Item != nil {
 		return *k.Item
@@ -181,6 +184,26 @@ func isSecret(part Part, at place) bool {
 	}
 	c := ConfigOf(part)
 	return c != nil && at.name == PropertiesField && c.Descriptors[at.item].Sensitive
+}
+
+// NewSecrets returns the properties and parameters that had a plain value before the change, and are secrets after it.
+func (c Change) NewSecrets() (keys []Key) {
+	sensitive := func(value jsontext.Value) bool {
+		var d Descriptor // a parameter has the same member
+		return json.Unmarshal(value, &d) == nil && d.Sensitive
+	}
+	for _, f := range c.Fields {
+		if c.Op != Changed || f.Name != DescriptorsField && f.Name != ParametersField || sensitive(f.Old) || !sensitive(f.New) {
+			continue
+		}
+		if f.Name == DescriptorsField {
+			f.Name = PropertiesField
+		}
+		if slices.ContainsFunc(c.Fields, func(value Field) bool { return value.Is(f.Key) && value.Old != nil }) {
+			keys = append(keys, f.Key)
+		}
+	}
+	return keys
 }
 
 func diff(before, after Part) (Change, error) {

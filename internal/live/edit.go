@@ -109,7 +109,7 @@ func (f *Flow) edit(ctx context.Context, r Request, change func(*Editing) error,
 		}
 		f.publish(result.Edit, result.View)
 		f.declarations.Keep(result.Plan)
-		f.upkeep()
+		f.upkeep(result.Edit)
 		if e.Queued == Drop {
 			sequel.Drop = idsOf(removed)
 		}

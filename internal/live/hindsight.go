@@ -72,3 +72,25 @@ func (f *Flow) Edits(from uint64) iter.Seq2[*editlog.Edit, error] {
 		}
 	}
 }
+
+// conceal encrypts on disk the earlier values of what some edits have made a secret. The snapshot lists those fields until
+// that is done, so after an error or a crash it is tried again. The caller has the turn.
+func (f *Flow) conceal(edits ...*editlog.Edit) {
+	for _, e := range edits {
+		f.exposures = append(f.exposures, e.Exposures()...)
+	}
+	if len(f.exposures) == 0 {
+		return
+	}
+	err := f.save()
+	if err == nil {
+		err = f.log.Conceal(f.exposures)
+	}
+	if err == nil {
+		f.exposures = nil
+		err = f.save()
+	}
+	if err != nil {
+		f.cfg.Log.Warn("The earlier values of a new secret cannot be encrypted yet. The next edit or start tries again: " + err.Error())
+	}
+}

@@ -62,6 +62,8 @@ type Flow struct {
 	closed  bool   // guarded by turn
 	sharer  Sharer // nil on a single node
 
+	exposures []editlog.Exposure // still to be concealed, and guarded by turn
+
 	declarations flow.Declarations
 
 	watchMu  sync.Mutex
@@ -103,6 +105,8 @@ func Open(ctx context.Context, cfg Config) (*Flow, error) {
 	if err == nil {
 		v.compile(nil, f.options())
 		f.current.Store(v)
+		f.exposures = snapshot.Exposures
+		f.conceal(edits...)
 		err = f.stopIfAsked(ctx)
 	}
 	if err == nil && cfg.Shared {
@@ -222,6 +226,7 @@ func (f *Flow) save() error {
 	if err != nil {
 		return err
 	}
+	s.Exposures = f.exposures
 	return f.log.Save(s)
 }
 
@@ -231,7 +236,8 @@ func (v *View) snapshot() (editlog.Snapshot, error) {
 }
 
 // upkeep follows an edit, which stands whatever becomes of this.
-func (f *Flow) upkeep() {
+func (f *Flow) upkeep(e *editlog.Edit) {
+	f.conceal(e)
 	if _, due := f.log.Unsaved(); !due {
 		return
 	}

@@ -98,7 +98,7 @@ func (f *Flow) Follow(ctx context.Context, recorded []byte) error {
 		return err
 	}
 	f.publish(e, v)
-	f.upkeep()
+	f.upkeep(e)
 	return nil
 }
 

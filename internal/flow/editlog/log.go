@@ -33,7 +33,8 @@ type Snapshot struct {
 	RootID    string              `json:"root"`
 	Parts     []flow.Change       `json:"parts"` // each adds one
 	Revisions map[string]Revision `json:"revisions"`
-	Stacks    map[string]Stacks   `json:"stacks"` // by user
+	Stacks    map[string]Stacks   `json:"stacks"`              // by user
+	Exposures []Exposure          `json:"exposures,omitempty"` // those that are still to be concealed
 }
 
 // A Revision says how often a part has been written, and by whom last.
