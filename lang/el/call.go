@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"millrace/lang/javastring"
+	"millrace/lang/unwind"
 )
 
 // call is one use of a function. Its methods convert the arguments, of which the subject, if any, is number 0.
@@ -85,7 +86,7 @@ func converted(n *node, convert func(value) value) evalFunc {
 }
 
 func attempt(eval evalFunc, e env) (v value, err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	return eval(e), nil
 }
 

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"millrace/lang/unwind"
 )
 
 // Scope supplies the attributes that an expression reads, along with whatever stands behind them,
@@ -64,18 +66,7 @@ type position struct {
 func (p position) fail(format string, args ...any) {
 	before := p.source[:min(p.offset, len(p.source))]
 	line := before[strings.LastIndexByte(before, '\n')+1:]
-	panic(&Error{strings.Count(before, "\n") + 1, utf8.RuneCountInString(line) + 1, fmt.Errorf(format, args...)})
-}
-
-// catch, when deferred, turns a fail into an error.
-func catch(err *error) {
-	switch e := recover().(type) {
-	case nil:
-	case *Error:
-		*err = e
-	default:
-		panic(e)
-	}
+	unwind.With(&Error{strings.Count(before, "\n") + 1, utf8.RuneCountInString(line) + 1, fmt.Errorf(format, args...)})
 }
 
 // Template is a compiled property value. It is safe for concurrent use.
@@ -101,7 +92,7 @@ func (t *Template) Attributes() []string { return t.attributes }
 // Compile parses a whole property value: literal text with ${...} in it. It resolves the parameter
 // references that stand inside expressions; params may be nil. An error is an *Error.
 func Compile(text string, params Params) (t *Template, err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	c := &compiler{source: text, params: params}
 	t = c.template()
 	t.attributes, t.lookups = c.attributes, c.lookups
@@ -110,13 +101,13 @@ func Compile(text string, params Params) (t *Template, err error) {
 
 // Eval returns the template's text, in which a null result is empty. s may be nil.
 func (t *Template) Eval(s Scope) (text string, err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	return t.whole.eval(env{scope: s}).String(), nil
 }
 
 // EvalBool reports whether the template's text is "true", ignoring case and surrounding spaces.
 func (t *Template) EvalBool(s Scope) (ok bool, err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	return t.whole.eval(env{scope: s}).isTrue(), nil
 }
 
@@ -126,7 +117,7 @@ func (t *Template) EvalEscaped(s Scope, escape func(string) string) (text string
 	if escape == nil {
 		return t.Eval(s)
 	}
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	var out strings.Builder
 	for _, part := range t.parts {
 		v := part.eval(env{scope: s})
@@ -148,7 +139,7 @@ type Part struct {
 
 // EvalParts is Eval for a language in which what an expression gives is not to be read like the text around it.
 func (t *Template) EvalParts(s Scope) (parts []Part, err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	size := 0
 	for _, part := range t.parts {
 		text := part.eval(env{scope: s}).String()

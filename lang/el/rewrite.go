@@ -3,6 +3,8 @@ package el
 import (
 	"slices"
 	"strings"
+
+	"millrace/lang/unwind"
 )
 
 // A Subject is a name that an expression starts with.
@@ -20,7 +22,7 @@ type Replacer func(Subject) (text string, whole bool)
 // indirect says that the value may also read names in other ways, such as by working them out.
 // A value whose tokens cannot be read comes back with an error.
 func ReplaceSubjects(text string, replace Replacer) (rewritten string, indirect bool, err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	r := &rewriter{replace: replace}
 	rewritten = r.template(text, 0)
 	return rewritten, r.indirect, nil

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"millrace/lang/unwind"
 )
 
 type op uint8
@@ -62,15 +64,9 @@ func parse(pattern string, flags Flags) (tree *node, names []string, err error) 
 		pattern, p.flags = Quote(pattern), p.flags&^Comments
 	}
 	p.unquote([]rune(pattern))
-	defer func() {
-		switch e := recover().(type) {
-		case nil:
-		case syntaxError:
-			err = fmt.Errorf("regular expression %.200q, column %d: %s", pattern, e.column, e.cause)
-		default:
-			panic(e)
-		}
-	}()
+	defer unwind.On(func(e syntaxError) {
+		err = fmt.Errorf("regular expression %.200q, column %d: %s", pattern, e.column, e.cause)
+	})
 	tree = p.choice()
 	if p.next() != end {
 		p.fail(") has no ( before it")

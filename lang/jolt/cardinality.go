@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"millrace/lang/jsontree"
+	"millrace/lang/unwind"
 )
 
 // A cardinalityRule makes what it matches a list or a single value, and may have rules for what is then inside.
@@ -18,7 +19,7 @@ func compileCardinality(spec *value) operation {
 	root := newCardinalityRule(nil, spec)
 	return func(r *run, doc *value) *value {
 		if root.want == "MANY" || root.want == "ONE" && doc.Kind == jsontree.Array {
-			fail("cardinality cannot change the root of the document")
+			unwind.Fail("cardinality cannot change the root of the document")
 		}
 		if root.want == "" {
 			root.applyInside(r, doc)
@@ -34,7 +35,7 @@ func newCardinalityRule(k *key, spec *value) *cardinalityRule {
 		return rule
 	}
 	if len(spec.Keys) == 0 {
-		fail("an object of rules cannot be empty")
+		unwind.Fail("an object of rules cannot be empty")
 	}
 	var patterns []*cardinalityRule
 	eachRule(spec, func(written string, spec *value) {
@@ -42,7 +43,7 @@ func newCardinalityRule(k *key, spec *value) *cardinalityRule {
 		case written == "@":
 			rule.want = parseCardinality(spec)
 		case strings.Contains(written, "@"):
-			fail("in a cardinality, @ must be the whole key")
+			unwind.Fail("in a cardinality, @ must be the whole key")
 		case k.kind == starKey:
 			patterns = append(patterns, newCardinalityRule(k, spec))
 		default:
@@ -56,7 +57,7 @@ func newCardinalityRule(k *key, spec *value) *cardinalityRule {
 
 func parseCardinality(spec *value) string {
 	if spec.Text != "ONE" && spec.Text != "MANY" {
-		fail(`a cardinality is "ONE" or "MANY"`)
+		unwind.Fail(`a cardinality is "ONE" or "MANY"`)
 	}
 	return spec.Text
 }
@@ -71,7 +72,7 @@ func (rule *cardinalityRule) find(container *value, name string) *cardinalityRul
 		return nil
 	}
 	if rule.rules[i].want != "" && container.Kind != jsontree.Object {
-		fail("cardinality applies to the members of an object, and at %.100q it meets %s", name, container.Kind)
+		unwind.Fail("cardinality applies to the members of an object, and at %.100q it meets %s", name, container.Kind)
 	}
 	return rule.rules[i]
 }

@@ -8,6 +8,7 @@ import (
 
 	"millrace/lang/javastring"
 	"millrace/lang/jsontree"
+	"millrace/lang/unwind"
 )
 
 // A defaultRule fills what is missing or null at its keys: with a value, or with a container to which further rules apply.
@@ -44,7 +45,7 @@ func newDefaultRule(written string, spec *value) *defaultRule {
 	}
 	if rule.text != "*" {
 		if strings.Contains(rule.text, "*") {
-			fail("in a default, * must be the whole key")
+			unwind.Fail("in a default, * must be the whole key")
 		}
 		rule.names, rule.creates = alternatives(rule.text), !strings.Contains(rule.text, "|")
 	}
@@ -80,7 +81,7 @@ func (rule *defaultRule) checkIndexes() {
 	for _, child := range rule.rules {
 		for _, name := range child.names {
 			if _, ok := parseIndex(name); !ok {
-				fail("the default for %.100q needs an index or * as its key", name)
+				unwind.Fail("the default for %.100q needs an index or * as its key", name)
 			}
 		}
 	}

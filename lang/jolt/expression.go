@@ -5,6 +5,7 @@ import (
 
 	"millrace/lang/javastring"
 	"millrace/lang/jsontree"
+	"millrace/lang/unwind"
 )
 
 // An expression is the right side of a modifying rule. It gets the value that is there now, and returns nil if it has no result.
@@ -35,7 +36,7 @@ func parseArgument(text string) expression {
 		p := parsePath(text)
 		last := p[len(p)-1]
 		if last.kind != lookupKey {
-			fail("nothing can follow the lookup in %.100q. Write the whole path inside, like @(1,a.b)", text)
+			unwind.Fail("nothing can follow the lookup in %.100q. Write the whole path inside, like @(1,a.b)", text)
 		}
 		return func(r *run, _ *value) *value { return r.lookup(last) }
 	case len(text) > 1 && text[0] == '\'' && text[len(text)-1] == '\'':
@@ -54,7 +55,7 @@ func parseArgument(text string) expression {
 func parseCall(text string) expression {
 	name, list, hasList := strings.Cut(text, "(")
 	if hasList && list == "" || !hasList && strings.HasSuffix(text, ")") {
-		fail("the parentheses of %.100q do not pair up", "="+text)
+		unwind.Fail("the parentheses of %.100q do not pair up", "="+text)
 	}
 	args := []expression{func(_ *run, current *value) *value { return current }}
 	if hasList {

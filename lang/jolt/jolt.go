@@ -8,6 +8,7 @@ import (
 
 	"millrace/lang/jsontree"
 	"millrace/lang/memory"
+	"millrace/lang/unwind"
 )
 
 type value = jsontree.Value
@@ -44,36 +45,21 @@ type Transform struct{ steps []operation }
 // An operation may change the document that it is given, and returns the result.
 type operation func(r *run, doc *value) *value
 
-// stop unwinds compiling or a run.
-type stop struct{ err error }
-
-func fail(format string, args ...any) { panic(stop{fmt.Errorf(format, args...)}) }
-
-func catch(err *error) {
-	switch e := recover().(type) {
-	case nil:
-	case stop:
-		*err = e.err
-	default:
-		panic(e)
-	}
-}
-
 // within names the place of a failure in f.
 func within(place string, f func()) {
 	var err error
 	func() {
-		defer catch(&err)
+		defer unwind.Catch(&err)
 		f()
 	}()
 	if err != nil {
-		fail("%s: %w", place, err)
+		unwind.Fail("%s: %w", place, err)
 	}
 }
 
 // Compile reads the specification of an operation or a [Chain]. It is JSON, and may have comments. [Sort] needs none.
 func Compile(name, text string) (_ *Transform, err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	var spec *value
 	if name != Sort {
 		// Specifications in the field have stray brackets at the end, which NiFi does not look at.
@@ -94,7 +80,7 @@ func Compile(name, text string) (_ *Transform, err error) {
 		within(fmt.Sprint("step ", i+1), func() {
 			name := step.Member("operation")
 			if name == nil || name.Kind != jsontree.String {
-				fail(`it needs an "operation"`)
+				unwind.Fail(`it needs an "operation"`)
 			}
 			t.steps = append(t.steps, compile(name.Text, step.Member("spec")))
 		})
@@ -125,10 +111,10 @@ func compile(name string, spec *value) operation {
 	case ModifyDefine:
 		build = fillMissing.compile
 	default:
-		fail("there is no operation %.100q. Write shift, default, remove, cardinality, sort, %s, %s or %s", name, ModifyOverwrite, ModifyDefault, ModifyDefine)
+		unwind.Fail("there is no operation %.100q. Write shift, default, remove, cardinality, sort, %s, %s or %s", name, ModifyOverwrite, ModifyDefault, ModifyDefine)
 	}
 	if spec == nil || spec.Kind != jsontree.Object {
-		fail("the specification of %s must be an object", name)
+		unwind.Fail("the specification of %s must be an object", name)
 	}
 	return build(spec)
 }
@@ -145,7 +131,7 @@ func eachRule(spec *value, compile func(key string, rule *value)) {
 // As in Jolt, a value that is written to two places is shared by them. So the result may be far larger as text than in memory,
 // or hold itself: write it with [jsontree.Format.Append], or walk it no deeper than [jsontree.MaxBuiltDepth].
 func (t *Transform) Apply(doc *jsontree.Value, budget *memory.Budget) (_ *jsontree.Value, err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	r := &run{budget: budget, levels: make([]level, 0, 8)}
 	for _, step := range t.steps {
 		r.levels = r.levels[:0]

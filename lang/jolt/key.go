@@ -9,6 +9,7 @@ import (
 
 	"millrace/lang/javastring"
 	"millrace/lang/jsontree"
+	"millrace/lang/unwind"
 )
 
 type keyKind uint8
@@ -57,11 +58,11 @@ func parseKey(written string) *key {
 	case has("["):
 		return parseIndexKey(text, marks)
 	case has("&") && has("*"):
-		fail("a key cannot have both & and *")
+		unwind.Fail("a key cannot have both & and *")
 	case has("&"):
 		return parseTemplate(text)
 	case has("*") && strings.Count(marks, "*") != strings.Count(text, "*"):
-		fail(`a key cannot have both * and \*`)
+		unwind.Fail(`a key cannot have both * and \*`)
 	case has("*"):
 		return parsePattern(text)
 	case has("#"):
@@ -94,7 +95,7 @@ func parsePattern(text string) *key {
 func parseConstant(text string) *key {
 	rest, ok := strings.CutPrefix(text, "#")
 	if !ok || rest == "" {
-		fail(`# must come first, and before some text. For the character itself, write \\#`)
+		unwind.Fail(`# must come first, and before some text. For the character itself, write \\#`)
 	}
 	return &key{kind: constantKey, text: unwrap(rest)}
 }
@@ -105,7 +106,7 @@ func unwrap(text string) string {
 		return text
 	}
 	if !strings.HasSuffix(text, ")") {
-		fail("%.100q lacks its closing parenthesis", text)
+		unwind.Fail("%.100q lacks its closing parenthesis", text)
 	}
 	return text[1 : len(text)-1]
 }
@@ -123,7 +124,7 @@ func parseReference(text, mark string) (ref reference) {
 		}
 	}
 	if !ok {
-		fail(`%.100q is not like %s, %[2]s1 or %[2]s(1,2). For the character itself, write \\%[2]s`, text, mark)
+		unwind.Fail(`%.100q is not like %s, %[2]s1 or %[2]s(1,2). For the character itself, write \\%[2]s`, text, mark)
 	}
 	return ref
 }
@@ -142,7 +143,7 @@ func parseTemplate(text string) *key {
 
 func parseIndexKey(text, marks string) *key {
 	if text[0] != '[' || text[len(text)-1] != ']' || strings.Count(marks, "[") != 1 || strings.Count(marks, "]") != 1 {
-		fail(`%.100q is not an index like [0], [&1] or []. For a bracket itself, write \\[`, text)
+		unwind.Fail(`%.100q is not an index like [0], [&1] or []. For a bracket itself, write \\[`, text)
 	}
 	inside, k := text[1:len(text)-1], &key{kind: indexKey, text: text}
 	_, isNumber := parseIndex(inside)
@@ -158,7 +159,7 @@ func parseIndexKey(text, marks string) *key {
 	case inside[0] == '#' && !strings.Contains(inside, "("):
 		k.kind, k.up = counterKey, parseReference(inside, "#").up
 	default:
-		fail("%.100q is not an index like [0], [&1], [#2] or [@(1,n)]", text)
+		unwind.Fail("%.100q is not an index like [0], [&1], [#2] or [@(1,n)]", text)
 	}
 	return k
 }
@@ -180,7 +181,7 @@ func parseLookup(written string) *key {
 		ok = len(k.path) > 0
 	}
 	if !ok {
-		fail(`%.100q is not a lookup like @name or @(1,a.b). For the character itself, write \\@`, written)
+		unwind.Fail(`%.100q is not a lookup like @name or @(1,a.b). For the character itself, write \\@`, written)
 	}
 	k.text = fmt.Sprint("@", k.up)
 	for _, step := range k.path {
@@ -203,7 +204,7 @@ type keySet map[string]bool
 func (s keySet) add(k *key) {
 	id := fmt.Sprint(k.kind, " ", k.text)
 	if s[id] {
-		fail("another key of the same object means the same")
+		unwind.Fail("another key of the same object means the same")
 	}
 	s[id] = true
 }

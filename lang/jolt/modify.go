@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"millrace/lang/jsontree"
+	"millrace/lang/unwind"
 )
 
 // A mode says when a modifying rule may write. It is spelt as the prefix that gives one key that mode.
@@ -44,7 +45,7 @@ func (m mode) compile(spec *value) operation {
 
 func (m mode) newRule(written string, spec *value) *modifyRule {
 	if written == "" {
-		fail("a key cannot be empty")
+		unwind.Fail("a key cannot be empty")
 	}
 	rule := &modifyRule{mode: m}
 	if len(written) > 1 && !strings.HasSuffix(written, `\?`) {
@@ -56,7 +57,7 @@ func (m mode) newRule(written string, spec *value) *modifyRule {
 	switch rule.key = parseKey(written); {
 	case rule.key.kind == indexKey && rule.key.inner.kind == literalKey:
 	case rule.key.kind != literalKey && rule.key.kind != starKey:
-		fail(`a key to modify is a name, a pattern with * or an index like [0]. Before @, $, & or #, write \\`)
+		unwind.Fail(`a key to modify is a name, a pattern with * or an index like [0]. Before @, $, & or #, write \\`)
 	}
 	switch {
 	case spec.Kind == jsontree.Object && len(spec.Items) > 0:
@@ -75,7 +76,7 @@ func (m mode) nest(rule *modifyRule, spec *value) {
 	seen := keySet{}
 	needs := func(kind jsontree.Kind) {
 		if rule.kind != kind && rule.kind != jsontree.Null {
-			fail("one object of rules cannot have both names and indexes")
+			unwind.Fail("one object of rules cannot have both names and indexes")
 		}
 		rule.kind = kind
 	}
@@ -172,7 +173,7 @@ func (rule *modifyRule) allows(parent level, name string) bool {
 func (rule *modifyRule) write(r *run, parent level, name string, v *value) {
 	switch {
 	case !parent.value.IsContainer():
-		fail("at the key %.100q, a rule for * meets %s, which has nothing inside to modify", parent.key, parent.value.Kind)
+		unwind.Fail("at the key %.100q, a rule for * meets %s, which has nothing inside to modify", parent.key, parent.value.Kind)
 	case !rule.allows(parent, name):
 	case parent.value.Kind == jsontree.Object:
 		r.put(parent.value, name, v)

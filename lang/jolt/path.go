@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"millrace/lang/jsontree"
+	"millrace/lang/unwind"
 )
 
 // A path leads to a place in the output or, in a lookup, in the input.
@@ -12,13 +13,13 @@ type path []*key
 func parsePath(written string) (p path) {
 	for _, mark := range []string{"*", "$"} {
 		if strings.Contains(written, mark) && !strings.Contains(written, `\`+mark) {
-			fail(`the path %.100q cannot have %s. For the character itself, write \\%[2]s`, written, mark)
+			unwind.Fail(`the path %.100q cannot have %s. For the character itself, write \\%[2]s`, written, mark)
 		}
 	}
 	for _, step := range splitPath(written) {
 		k := parseKey(step)
 		if k.kind == selfKey || k.kind == starKey || k.kind == constantKey {
-			fail("%.100q cannot be a step of a path", step)
+			unwind.Fail("%.100q cannot be a step of a path", step)
 		}
 		p = append(p, k)
 	}
@@ -69,7 +70,7 @@ func lookupLength(text string) int {
 	if strings.HasPrefix(text, "@(") {
 		n := strings.IndexByte(text, ')') + 1
 		if n == 0 || strings.Contains(text[2:n], "(") {
-			fail("the lookup in %.100q needs one pair of parentheses, and no more", text)
+			unwind.Fail("the lookup in %.100q needs one pair of parentheses, and no more", text)
 		}
 		return n
 	}
@@ -77,7 +78,7 @@ func lookupLength(text string) int {
 	if n := strings.IndexAny(text[from:], ".["); n >= 0 && text[1] != '.' {
 		return from + n
 	} else if strings.HasPrefix(text, "@.") {
-		fail("a path cannot have @ before a dot")
+		unwind.Fail("a path cannot have @ before a dot")
 	}
 	return len(text)
 }

@@ -5,6 +5,7 @@ import (
 
 	"millrace/lang/javastring"
 	"millrace/lang/jsontree"
+	"millrace/lang/unwind"
 )
 
 // A removal says which items of a container go, and what goes from inside the others.
@@ -35,7 +36,7 @@ func newRemoval(spec *value) (rm removal) {
 			case spec.Kind == jsontree.String && javastring.Trim(spec.Text) == "":
 				rm.drops = append(rm.drops, k)
 			default:
-				fail(`to remove a key, give it the value ""`)
+				unwind.Fail(`to remove a key, give it the value ""`)
 			}
 		}
 	})

@@ -5,6 +5,7 @@ import (
 
 	"millrace/lang/jsontree"
 	"millrace/lang/memory"
+	"millrace/lang/unwind"
 )
 
 // null is shared, as any scalar may be. Throughout, a nil value is one that is missing.
@@ -69,20 +70,20 @@ func (r *run) up(n int) *level {
 
 func (r *run) miss(cause string) {
 	if r.missed = true; !r.forgiving {
-		fail("at the key %.100q, %s", r.top().key, cause)
+		unwind.Fail("at the key %.100q, %s", r.top().key, cause)
 	}
 }
 
 func (r *run) charge(bytes int) {
 	if err := r.budget.Charge(bytes); err != nil {
-		panic(stop{err})
+		unwind.With(err)
 	}
 }
 
 // descend accounts for one value in a walk over the data, which may share values or hold itself.
 func (r *run) descend(depth, cost int) {
 	if depth > jsontree.MaxBuiltDepth {
-		panic(stop{jsontree.ErrTooDeep})
+		unwind.With(jsontree.ErrTooDeep)
 	}
 	r.charge(cost)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"millrace/lang/jsontree"
+	"millrace/lang/unwind"
 )
 
 // A shiftRule has either targets, to which it copies what it matches, or further rules for what is inside.
@@ -41,7 +42,7 @@ func newShiftRule(k *key, spec *value) *shiftRule {
 	}
 	for _, target := range targets {
 		if target.Kind != jsontree.String {
-			fail("a target must be a path in quotes, not %s", target.Kind)
+			unwind.Fail("a target must be a path in quotes, not %s", target.Kind)
 		}
 		p := path{{text: "root"}}
 		if strings.TrimSpace(target.Text) != "" {
@@ -54,7 +55,7 @@ func newShiftRule(k *key, spec *value) *shiftRule {
 
 func (rule *shiftRule) nest(spec *value) {
 	if rule.nested = true; rule.key.kind == selfKey || rule.key.kind == nameKey {
-		fail("@ and $ take a target, not further rules")
+		unwind.Fail("@ and $ take a target, not further rules")
 	}
 	seen := keySet{}
 	eachRule(spec, func(written string, spec *value) {
@@ -71,7 +72,7 @@ func (rule *shiftRule) nest(spec *value) {
 		}
 	})
 	if len(seen) == 0 {
-		fail("an object of rules cannot be empty")
+		unwind.Fail("an object of rules cannot be empty")
 	}
 	sortByPrecedence(rule.computed, func(r *shiftRule) *key { return r.key })
 	if slices.ContainsFunc(rule.literals, rule.isContested) {

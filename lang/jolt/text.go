@@ -8,6 +8,7 @@ import (
 	"millrace/lang/javaregex"
 	"millrace/lang/javastring"
 	"millrace/lang/jsontree"
+	"millrace/lang/unwind"
 )
 
 // text prints a value as Java does, a list as [a, b] and an object as {a=1, b=2}, and charges for it.
@@ -89,7 +90,7 @@ func split(r *run, args []*value) *value {
 		}
 		parts, err := re.Split(v.Text, 0)
 		if err != nil {
-			fail("split at %.100q: %w", pattern.Text, err)
+			unwind.Fail("split at %.100q: %w", pattern.Text, err)
 		}
 		r.charge(len(parts) * jsontree.ValueCost)
 		list := jsontree.NewArray()

@@ -11,6 +11,7 @@ import (
 
 	"millrace/lang/javaregex"
 	"millrace/lang/jsontree"
+	"millrace/lang/unwind"
 )
 
 // Limits on a path, which bound the recursion of compiling and of evaluating it.
@@ -33,15 +34,9 @@ type parser struct {
 // Compile parses a path. One that starts with neither $ nor @ is read as if after "$.".
 func Compile(text string) (path *Path, err error) {
 	p := &parser{text: strings.TrimRight(text, " ")}
-	defer func() {
-		switch e := recover().(type) {
-		case nil:
-		case syntaxError:
-			err = fmt.Errorf("JSON path %.200q, column %d: %s", text, utf8.RuneCountInString(p.text[:p.pos])+1, e.cause)
-		default:
-			panic(e)
-		}
-	}()
+	defer unwind.On(func(e syntaxError) {
+		err = fmt.Errorf("JSON path %.200q, column %d: %s", text, utf8.RuneCountInString(p.text[:p.pos])+1, e.cause)
+	})
 	if p.skipSpace(); p.peek() == 0 {
 		p.fail("the path is empty")
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"millrace/lang/unwind"
 	"millrace/record"
 )
 
@@ -60,15 +61,7 @@ func (p pos) check(err error) {
 
 // attempt calls f, and returns the fault with which it panics.
 func attempt(f func()) (failed *fault) {
-	defer func() {
-		switch r := recover().(type) {
-		case nil:
-		case fault:
-			failed = &r
-		default:
-			panic(r)
-		}
-	}()
+	defer unwind.On(func(r fault) { failed = &r })
 	f()
 	return nil
 }

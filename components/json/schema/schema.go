@@ -16,6 +16,7 @@ import (
 	"millrace/lang/javaregex"
 	"millrace/lang/jsontree"
 	"millrace/lang/memory"
+	"millrace/lang/unwind"
 	"millrace/proc"
 )
 
@@ -97,13 +98,11 @@ func parse(text string) (any, error) {
 
 type pattern struct{ *javaregex.Regexp }
 
-// tooCostly unwinds a check, since the library expects a match to have no error.
-type tooCostly struct{ err error }
-
+// MatchString unwinds the check on an error, since the library expects a match to have none.
 func (p pattern) MatchString(s string) bool {
 	found, err := p.Find(s)
 	if err != nil {
-		panic(tooCostly{fmt.Errorf("the pattern %s: %w", proc.Quote(p.String()), err)})
+		unwind.Fail("the pattern %s: %w", proc.Quote(p.String()), err)
 	}
 	return found
 }
@@ -152,15 +151,7 @@ func (v Violations) Error() string { return string(v) }
 
 // Check returns [Violations] if the document does not fit, and another error if that cannot be told.
 func (s *Schema) Check(doc *jsontree.Value, budget *memory.Budget) (err error) {
-	defer func() {
-		switch e := recover().(type) {
-		case nil:
-		case tooCostly:
-			err = e.err
-		default:
-			panic(e)
-		}
-	}()
+	defer unwind.Catch(&err)
 	instance, err := plain(doc, budget)
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"millrace/lang/javastring"
+	"millrace/lang/unwind"
 	"millrace/lang/xmlscan"
 )
 
@@ -94,7 +95,7 @@ func call(name string, args []expr) expr {
 		args = []expr{current}
 	}
 	if !known || len(args) < f.least || len(args) > f.most {
-		fail("Millrace has no XPath function %.40s that takes %d arguments", name, len(args))
+		unwind.Fail("Millrace has no XPath function %.40s that takes %d arguments", name, len(args))
 	}
 	return func(e *evaluation, at focus) []item {
 		c := invocation{e, at, make([][]item, len(args))}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"millrace/lang/unwind"
 	"millrace/lang/xmlscan"
 )
 
@@ -25,7 +26,7 @@ var (
 // tokenize ends the tokens with two empty ones.
 func tokenize(text string) (tokens []string) {
 	if len(text) > maxPath {
-		fail("it is longer than %d characters", maxPath)
+		unwind.Fail("it is longer than %d characters", maxPath)
 	}
 	for m := token.FindStringSubmatch(text); m != nil; m = token.FindStringSubmatch(text) {
 		tokens, text = append(tokens, m[1]), text[len(m[0]):]
@@ -42,7 +43,7 @@ func (p *parser) peek() string { return p.tokens[0] }
 
 func (p *parser) next() string {
 	if p.peek() == "" {
-		fail("it ends too early")
+		unwind.Fail("it ends too early")
 	}
 	word := p.peek()
 	p.tokens = p.tokens[1:]
@@ -62,7 +63,7 @@ func (p *parser) expect(word string) {
 }
 
 func (p *parser) unexpected(word string) {
-	fail("%.40q is out of place before %.20q, or is XPath that Millrace lacks", word, strings.TrimSpace(strings.Join(p.tokens, " ")))
+	unwind.Fail("%.40q is out of place before %.20q, or is XPath that Millrace lacks", word, strings.TrimSpace(strings.Join(p.tokens, " ")))
 }
 
 func (p *parser) list() []expr {
@@ -92,7 +93,7 @@ func (p *parser) sequence() expr {
 
 func (p *parser) single() expr {
 	if p.depth++; p.depth > maxNesting {
-		fail("it nests deeper than %d", maxNesting)
+		unwind.Fail("it nests deeper than %d", maxNesting)
 	}
 	defer func() { p.depth-- }()
 	if p.tokens[1] != "(" || !p.accept("if") {
@@ -174,7 +175,7 @@ func (p *parser) step() expr {
 		axis = "attribute"
 	case p.tokens[1] == "::":
 		if axis, _ = p.next(), p.next(); axes[axis] == nil {
-			fail("there is no axis %.40q", axis)
+			unwind.Fail("there is no axis %.40q", axis)
 		}
 	case !name.MatchString(p.peek()) || p.tokens[1] == "(" && !isKindTest:
 		return filtered(p.primary(), p.predicates())
@@ -208,7 +209,7 @@ func (p *parser) nodeTest(axis string) func(*Node) bool {
 	case prefix == "xml":
 		namespace = xmlscan.XMLNamespace
 	case prefix != "*":
-		fail("the prefix %.40q is not declared, and cannot be. Write *:%.40s", prefix, local)
+		unwind.Fail("the prefix %.40q is not declared, and cannot be. Write *:%.40s", prefix, local)
 	}
 	return func(n *Node) bool {
 		return n.kind == want && (local == "*" || n.name.Local == local) && (prefix == "*" || n.name.Namespace == namespace)

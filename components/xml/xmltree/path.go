@@ -3,7 +3,8 @@ package xmltree
 import (
 	"context"
 	"errors"
-	"fmt"
+
+	"millrace/lang/unwind"
 )
 
 // A Path is a compiled XPath expression. It is safe for concurrent use.
@@ -27,24 +28,9 @@ type focus struct {
 	position, size int
 }
 
-// stop unwinds compiling or an evaluation.
-type stop struct{ err error }
-
-func fail(format string, args ...any) { panic(stop{fmt.Errorf(format, args...)}) }
-
-func catch(err *error) {
-	switch e := recover().(type) {
-	case nil:
-	case stop:
-		*err = e.err
-	default:
-		panic(e)
-	}
-}
-
 // Compile reads XPath 1.0 and the everyday part of XPath 3.1, whose rules for types it follows, as NiFi does.
 func Compile(text string) (_ *Path, err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	p := parser{tokens: tokenize(text)}
 	compiled := p.sequence()
 	p.expect("")
@@ -65,7 +51,7 @@ func (r Result) String() string { return textOf(r.first) }
 
 // Evaluate applies the path to a document.
 func (p *Path) Evaluate(ctx context.Context, d *Document) (r Result, err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	items := p.expr(&evaluation{ctx: ctx, doc: d, left: freeVisits + visitsPerNode*d.nodes}, focus{d.root, 1, 1})
 	if r.Count = len(items); r.Count > 0 {
 		r.first = items[0]
@@ -95,10 +81,10 @@ func (e *evaluation) visit(n int) {
 		return
 	}
 	if e.check = 1 << 16; e.left < 0 {
-		panic(stop{errTooCostly})
+		unwind.With(errTooCostly)
 	}
 	if err := e.ctx.Err(); err != nil {
-		panic(stop{err})
+		unwind.With(err)
 	}
 }
 
@@ -106,7 +92,7 @@ func (e *evaluation) visit(n int) {
 func (e *evaluation) grow(size *int, n int) {
 	e.visit(1 + n/64)
 	if *size += n; *size > maxSequence {
-		fail("it builds a value past the limit of %d MB", maxSequence>>20)
+		unwind.Fail("it builds a value past the limit of %d MB", maxSequence>>20)
 	}
 }
 

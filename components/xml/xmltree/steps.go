@@ -3,6 +3,8 @@ package xmltree
 import (
 	"slices"
 	"strings"
+
+	"millrace/lang/unwind"
 )
 
 // An axis visits nodes, the nearest first, until visit returns false. It reports whether it got to the end.
@@ -119,7 +121,7 @@ func axisStep(name string, test func(*Node) bool, predicates []predicate) expr {
 func asNode(v item) *Node {
 	n, ok := v.(*Node)
 	if !ok {
-		fail("a node is needed where there is the value %.40q", textOf(v))
+		unwind.Fail("a node is needed where there is the value %.40q", textOf(v))
 	}
 	return n
 }

@@ -8,6 +8,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"millrace/lang/javaregex"
+	"millrace/lang/unwind"
 )
 
 func words(text string) []string {
@@ -83,7 +84,7 @@ func (c invocation) pattern(flags int) *javaregex.Regexp {
 
 func must[T any](v T, err error) T {
 	if err != nil {
-		panic(stop{err})
+		unwind.With(err)
 	}
 	return v
 }

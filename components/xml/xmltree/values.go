@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"millrace/lang/unwind"
 )
 
 var yes, no = []item{true}, []item{false}
@@ -39,7 +41,7 @@ func isTrue(items []item) bool {
 // only returns a sequence's one item, or nil if it is empty.
 func only(items []item) item {
 	if len(items) > 1 {
-		fail("one value is needed where there are %d. To take the first, write it like (path)[1]", len(items))
+		unwind.Fail("one value is needed where there are %d. To take the first, write it like (path)[1]", len(items))
 	}
 	if len(items) == 0 {
 		return nil
@@ -141,7 +143,7 @@ func toDouble(v item) (f float64) {
 			return f
 		}
 	}
-	fail("a number is needed where there is %.40q", textOf(v))
+	unwind.Fail("a number is needed where there is %.40q", textOf(v))
 	return 0
 }
 
@@ -215,7 +217,7 @@ func calculateExactly(operator string, x, y *big.Rat) *big.Rat {
 	case operator == "*":
 		return z.Mul(x, y)
 	case y.Sign() == 0:
-		fail("it divides by zero")
+		unwind.Fail("it divides by zero")
 	case operator == "idiv":
 		return truncate(z.Quo(x, y))
 	case operator == "mod":
@@ -238,7 +240,7 @@ func cast(integer bool, v item) item {
 		r = parseExact(text)
 	}
 	if r == nil {
-		fail("%.40q cannot be taken as an exact number of that type", textOf(v))
+		unwind.Fail("%.40q cannot be taken as an exact number of that type", textOf(v))
 	}
 	if integer {
 		r = truncate(r)
@@ -325,7 +327,7 @@ func allDigits(v item) *big.Rat {
 func bit(v item) int {
 	i := slices.Index([]item{false, true, untyped("false"), untyped("true"), untyped("0"), untyped("1")}, v)
 	if i < 0 {
-		fail("true or false is needed where there is %.40q", textOf(v))
+		unwind.Fail("true or false is needed where there is %.40q", textOf(v))
 	}
 	return i % 2
 }
