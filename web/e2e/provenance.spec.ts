@@ -50,6 +50,28 @@ test("a search filters and follows, and a lineage opens its forks and lights its
   await expect(lit).toHaveCount(0);
 });
 
+test("a lineage says when its origin is gone", async ({ desk, server, page }) => {
+  const group = await server.load("csv-to-json");
+  server.feed("csv-to-json");
+  await server.startFlow(group, [(await server.node(group, "Get CSV files")).id]);
+  await desk.open(group);
+  const waiting = desk.wire("Get CSV files", "Name the schema");
+  await expect(waiting).toHaveAccessibleName(/1 queued/);
+  await waiting.click();
+  const lineages = "**/millrace/lineage/*";
+  const [response] = await Promise.all([page.waitForResponse(lineages), button(desk, "Lineage").click()]);
+  const whole: Json = await response.json();
+  await expect(rowOf(desk, "Lineage", "Received")).toBeVisible();
+  const note = desk.drawer.getByRole("group", { name: "Origin" });
+  await expect(note).toHaveCount(0);
+
+  // History is dropped by whole segments, which would take this flow far more data.
+  await page.route(lineages, (route) => route.fulfill({ json: { ...whole, unknownOrigins: [whole.events[0].flowFileUuid] } }));
+  await page.reload();
+  await expect(note).toHaveText(/Earlier events have left history/);
+  await desk.audit();
+});
+
 test("text of one format is compared line by line, and a replay joins the lineage", async ({ desk, server, page }) => {
   const group = await server.load("csv-to-json", ({ flowContents }) => {
     const properties = { "Replacement Strategy": "Literal Replace", "Search Value": "Hammer", "Replacement Value": "Mallet" };
