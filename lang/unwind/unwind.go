@@ -12,14 +12,14 @@ func With(err error) { panic(failure{err}) }
 // Fail is [With] for an error that is made as by [fmt.Errorf].
 func Fail(format string, args ...any) { With(fmt.Errorf(format, args...)) }
 
-// Catch, when deferred, ends an unwinding and stores its error.
+// Catch ends an unwinding and stores its error. It must be deferred.
 func Catch(err *error) {
 	if f, ok := own[failure](recover()); ok {
 		*err = f.err
 	}
 }
 
-// On, when deferred, ends a panic with a T, and hands that over. It is for a failure that holds more than an error.
+// On ends a panic with a T, and hands that over. It must be deferred, and is for a failure that holds more than an error.
 func On[T any](handle func(T)) {
 	if value, ok := own[T](recover()); ok {
 		handle(value)
