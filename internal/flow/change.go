@@ -90,8 +90,20 @@ func (k Key) place() place {
 	return place{k.Name, *k.Item, true}
 }
 
-// Is reports whether two keys name the same field.
-func (k Key) Is(other Key) bool { return k.place() == other.place() }
+// A KeySet holds keys by what they name. Nil is an empty one.
+type KeySet map[place]bool
+
+// With adds a key, and returns the set as append does a slice.
+func (s KeySet) With(k Key) KeySet {
+	if s == nil {
+		s = KeySet{}
+	}
+	s[k.place()] = true
+	return s
+}
+
+// Has reports whether a key is in the set.
+func (s KeySet) Has(k Key) bool { return s[k.place()] }
 
 func (k Key) String() string {
 	if k.Item != nil {
@@ -188,22 +200,33 @@ func isSecret(part Part, at place) bool {
 
 // NewSecrets returns the properties and parameters that had a plain value before the change, and are secrets after it.
 func (c Change) NewSecrets() (keys []Key) {
-	sensitive := func(value jsontext.Value) bool {
-		var d Descriptor // a parameter has the same member
-		return json.Unmarshal(value, &d) == nil && d.Sensitive
+	if c.Op != Changed {
+		return nil
+	}
+	var turned KeySet
+	for _, f := range c.Fields {
+		switch {
+		case f.Name == DescriptorsField && f.turnsSensitive():
+			turned = turned.With(Key{PropertiesField, f.Item})
+		case f.Name == ParametersField && f.turnsSensitive():
+			turned = turned.With(f.Key)
+		}
 	}
 	for _, f := range c.Fields {
-		if c.Op != Changed || f.Name != DescriptorsField && f.Name != ParametersField || sensitive(f.Old) || !sensitive(f.New) {
-			continue
-		}
-		if f.Name == DescriptorsField {
-			f.Name = PropertiesField
-		}
-		if slices.ContainsFunc(c.Fields, func(value Field) bool { return value.Is(f.Key) && value.Old != nil }) {
+		if f.Old != nil && turned.Has(f.Key) {
 			keys = append(keys, f.Key)
 		}
 	}
 	return keys
+}
+
+// turnsSensitive is for the field of a descriptor or of a parameter, which say so by the same member.
+func (f Field) turnsSensitive() bool {
+	sensitive := func(value jsontext.Value) bool {
+		var d Descriptor
+		return json.Unmarshal(value, &d) == nil && d.Sensitive
+	}
+	return sensitive(f.New) && !sensitive(f.Old)
 }
 
 func diff(before, after Part) (Change, error) {

@@ -1,11 +1,6 @@
 package editlog
 
-import (
-	"bytes"
-	"slices"
-
-	"millrace/internal/flow"
-)
+import "millrace/internal/flow"
 
 // An Exposure is a field that has become a secret, and whose earlier values the log has in plain text.
 type Exposure struct {
@@ -26,46 +21,28 @@ func (e *Edit) Exposures() (found []Exposure) {
 // Conceal seals the values of some fields in all edits, one file at a time. A damaged line stays as it is.
 // There must be no edits after the snapshot.
 func (l *Log) Conceal(exposures []Exposure) error {
-	exposed := map[string][]flow.Key{}
+	exposed := map[string]flow.KeySet{} // by part
 	for _, x := range exposures {
-		exposed[x.ID] = append(exposed[x.ID], x.Field)
+		exposed[x.ID] = exposed[x.ID].With(x.Field)
 	}
-	for _, first := range l.firsts {
-		s, err := readSegment(l.fsys, l.dir, first)
-		if err != nil {
-			return err
-		}
-		before := slices.Clone(s.lines)
-		for i := range s.lines {
-			if e, damage := s.edit(i); damage == nil {
-				if s.lines[i], err = l.concealed(e, s.lines[i], exposed); err != nil {
-					return err
-				}
-			}
-		}
-		if !slices.EqualFunc(before, s.lines, bytes.Equal) {
-			if err := writeSegment(l.fsys, l.dir, first, s.lines); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return l.rewrite(func(line []byte) ([]byte, error) { return l.concealed(line, exposed) })
 }
 
-// concealed returns the line of an edit, which is the one that it has unless that lays a field bare.
-func (l *Log) concealed(e *Edit, line []byte, exposed map[string][]flow.Key) ([]byte, error) {
+// concealed returns the same line, unless its edit lays a field bare.
+func (l *Log) concealed(line []byte, exposed map[string]flow.KeySet) ([]byte, error) {
+	e, ok := decodeLine(line)
+	if !ok {
+		return line, nil
+	}
 	changed := false
 	for _, c := range e.Changes {
-		for i, f := range c.Fields {
-			if f.Secret || !slices.ContainsFunc(exposed[c.ID], f.Is) {
-				continue
+		for i := range c.Fields {
+			if f := &c.Fields[i]; !f.Secret && exposed[c.ID].Has(f.Key) {
+				f.Secret, changed = true, true
+				if err := sealing(l.key).apply(f); err != nil {
+					return nil, err
+				}
 			}
-			f.Secret, changed = true, true
-			sealed, err := seal(l.key, []flow.Change{{Fields: []flow.Field{f}}})
-			if err != nil {
-				return nil, err
-			}
-			c.Fields[i] = sealed[0].Fields[0]
 		}
 	}
 	if !changed {

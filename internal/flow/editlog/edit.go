@@ -33,18 +33,29 @@ func (e *Edit) Empty() bool {
 	return !slices.ContainsFunc(e.Changes, func(c flow.Change) bool { return len(c.Fields) > 0 })
 }
 
+// A conversion seals or opens one value.
+type conversion func(jsontext.Value) (jsontext.Value, error)
+
+// apply converts both values of a field, if it is a secret.
+func (convert conversion) apply(f *flow.Field) (err error) {
+	for _, value := range []*jsontext.Value{&f.Old, &f.New} {
+		if f.Secret && *value != nil {
+			if *value, err = convert(*value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // withSecrets returns changes with each secret value passed through convert.
-func withSecrets(changes []flow.Change, convert func(jsontext.Value) (jsontext.Value, error)) (_ []flow.Change, err error) {
+func withSecrets(changes []flow.Change, convert conversion) ([]flow.Change, error) {
 	changes = slices.Clone(changes)
 	for i := range changes {
 		fields := slices.Clone(changes[i].Fields)
 		for j := range fields {
-			for _, value := range []*jsontext.Value{&fields[j].Old, &fields[j].New} {
-				if fields[j].Secret && *value != nil {
-					if *value, err = convert(*value); err != nil {
-						return nil, err
-					}
-				}
+			if err := convert.apply(&fields[j]); err != nil {
+				return nil, err
 			}
 		}
 		changes[i].Fields = fields
@@ -52,14 +63,18 @@ func withSecrets(changes []flow.Change, convert func(jsontext.Value) (jsontext.V
 	return changes, nil
 }
 
-func seal(key *secret.Key, changes []flow.Change) ([]flow.Change, error) {
-	return withSecrets(changes, func(plain jsontext.Value) (jsontext.Value, error) {
+func sealing(key *secret.Key) conversion {
+	return func(plain jsontext.Value) (jsontext.Value, error) {
 		sealed, err := key.Seal(plain)
 		if err != nil {
 			return nil, err
 		}
 		return json.Marshal(sealed)
-	})
+	}
+}
+
+func seal(key *secret.Key, changes []flow.Change) ([]flow.Change, error) {
+	return withSecrets(changes, sealing(key))
 }
 
 func unseal(key *secret.Key, changes []flow.Change) ([]flow.Change, error) {

@@ -24,30 +24,15 @@ func (l *Log) Reseal() (total int, err error) {
 	if err == nil {
 		err = layout.WriteTwice(l.fsys, path, snapshotKind, body)
 	}
-	for i := 0; err == nil && i < len(l.firsts); i++ {
-		var count int
-		count, err = l.resealSegment(l.firsts[i])
-		total += count
-	}
-	return total, err
-}
-
-func (l *Log) resealSegment(first uint64) (total int, err error) {
-	s, err := readSegment(l.fsys, l.dir, first)
 	if err != nil {
-		return 0, err
+		return total, err
 	}
-	for i, line := range s.lines {
+	err = l.rewrite(func(line []byte) ([]byte, error) {
 		resealed, count, err := l.key.Reseal(line)
-		if err != nil {
-			return 0, err
+		if total += count; err != nil || !isWhole(line) {
+			return resealed, err
 		}
-		if s.lines[i], total = resealed, total+count; isWhole(line) {
-			s.lines[i] = lineOf(bytes.TrimSuffix(resealed[sumWidth:], []byte("\n")))
-		}
-	}
-	if total == 0 {
-		return 0, nil
-	}
-	return total, writeSegment(l.fsys, l.dir, first, s.lines)
+		return lineOf(bytes.TrimSuffix(resealed[sumWidth:], []byte("\n"))), nil
+	})
+	return total, err
 }

@@ -30,6 +30,12 @@ func encodeLine(e *Edit) ([]byte, error) {
 	return lineOf(body), err
 }
 
+func decodeLine(line []byte) (*Edit, bool) {
+	e := &Edit{}
+	body, ok := bodyOf(line)
+	return e, ok && json.Unmarshal(body, e) == nil
+}
+
 func lineOf(body []byte) []byte {
 	return fmt.Appendf(nil, "%08x %s\n", crc32.Checksum(body, layout.Castagnoli), body)
 }
@@ -57,8 +63,8 @@ func readSegment(fsys vfs.FS, dir string, first uint64) (*segment, error) {
 
 // edit returns the i'th edit, with its secrets sealed.
 func (s *segment) edit(i int) (*Edit, error) {
-	e := &Edit{}
-	if body, ok := bodyOf(s.lines[i]); !ok || json.Unmarshal(body, e) != nil {
+	e, ok := decodeLine(s.lines[i])
+	if !ok {
 		return nil, &Damage{s.path, i + 2}
 	}
 	return e, nil
@@ -75,4 +81,28 @@ func (d *Damage) Error() string { return fmt.Sprintf("line %d of %s is damaged",
 func writeSegment(fsys vfs.FS, dir string, first uint64, lines [][]byte) error {
 	data := append([]byte(segmentHeader), bytes.Join(lines, nil)...)
 	return vfs.WriteFile(fsys, layout.Path(dir, first, segmentSuffix), data, 0o600)
+}
+
+// rewrite passes each line through convert, and replaces the file of each segment in which one comes back different.
+// There must be no edits after the snapshot, or the log must have been closed.
+func (l *Log) rewrite(convert func(line []byte) ([]byte, error)) error {
+	for _, first := range l.firsts {
+		s, err := readSegment(l.fsys, l.dir, first)
+		if err != nil {
+			return err
+		}
+		changed := false
+		for i, line := range s.lines {
+			if s.lines[i], err = convert(line); err != nil {
+				return err
+			}
+			changed = changed || !bytes.Equal(s.lines[i], line)
+		}
+		if changed {
+			if err := writeSegment(l.fsys, l.dir, first, s.lines); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
